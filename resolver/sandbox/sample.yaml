@@ -1,0 +1,172 @@
+# The demo's cluster, in order of creation. The operators' kinds are stand-ins.
+#
+# A reference without a uid gets that of the object it names or, with `uidOf`, of another.
+
+kinds:
+  - {group: argoproj.io, kind: Rollout, version: v1alpha1, scale: selector}
+  - {group: apps.kubeblocks.io, kind: Cluster}
+  - {group: apps.kubeblocks.io, kind: Component}
+
+objects:
+  - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
+  - {apiVersion: v1, kind: Namespace, metadata: {name: monitoring}}
+  - {apiVersion: v1, kind: Namespace, metadata: {name: legacy}}
+  - {apiVersion: v1, kind: Node, metadata: {name: control-1}}
+
+  # The well-known workloads.
+  - apiVersion: apps/v1
+    kind: Deployment
+    metadata: {namespace: shop, name: web}
+    spec:
+      replicas: 3
+      selector: {matchLabels: {app: web}}
+      template:
+        metadata: {labels: {app: web}}
+        spec: &pod
+          containers: [{name: main, image: pause}]
+
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata: {namespace: shop, name: db}
+    spec:
+      replicas: 2
+      serviceName: db
+      podManagementPolicy: Parallel  # With no kubelet, db-0 never gets ready for db-1 to follow.
+      selector: {matchLabels: {app: db}}
+      template: {metadata: {labels: {app: db}}, spec: *pod}
+
+  - apiVersion: apps/v1
+    kind: DaemonSet
+    metadata: {namespace: monitoring, name: node-exporter}
+    spec:
+      selector: {matchLabels: {app: node-exporter}}
+      template: {metadata: {labels: {app: node-exporter}}, spec: *pod}
+
+  - apiVersion: batch/v1
+    kind: CronJob
+    metadata: {namespace: shop, name: report}
+    spec:
+      schedule: "0 3 * * *"
+      jobTemplate:
+        spec: &report
+          template:
+            metadata: {labels: {app: report}}
+            spec: {<<: *pod, restartPolicy: Never}
+
+  - apiVersion: batch/v1  # As `kubectl create job --from=cronjob/report` makes it.
+    kind: Job
+    metadata:
+      namespace: shop
+      name: report-manual
+      ownerReferences: [{apiVersion: batch/v1, kind: CronJob, name: report, controller: true}]
+    spec: *report
+
+  # A scalable custom resource.
+  - apiVersion: argoproj.io/v1alpha1
+    kind: Rollout
+    metadata: {namespace: shop, name: checkout}
+    spec: {replicas: 2}
+    status: {replicas: 2, selector: app=checkout}
+
+  - apiVersion: apps/v1
+    kind: ReplicaSet
+    metadata:
+      namespace: shop
+      name: checkout-6f7c9d
+      ownerReferences:
+        - {apiVersion: argoproj.io/v1alpha1, kind: Rollout, name: checkout, controller: true}
+    spec:
+      replicas: 2
+      selector: {matchLabels: {app: checkout}}
+      template: {metadata: {labels: {app: checkout}}, spec: *pod}
+
+  # An operator's chain. Its volume has a second, plain owner, and so outlives the cluster.
+  - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: shop, name: backup-policy}}
+
+  - {apiVersion: apps.kubeblocks.io/v1, kind: Cluster, metadata: {namespace: shop, name: orders}}
+
+  - apiVersion: apps.kubeblocks.io/v1
+    kind: Component
+    metadata:
+      namespace: shop
+      name: orders-postgres
+      ownerReferences:
+        - {apiVersion: apps.kubeblocks.io/v1, kind: Cluster, name: orders, controller: true}
+
+  - apiVersion: apps/v1
+    kind: StatefulSet
+    metadata:
+      namespace: shop
+      name: orders-postgres
+      ownerReferences:
+        - &component
+          {apiVersion: apps.kubeblocks.io/v1, kind: Component, name: orders-postgres, controller: true}
+    spec:
+      replicas: 2
+      serviceName: orders-postgres
+      podManagementPolicy: Parallel
+      selector: {matchLabels: {app: orders-postgres}}
+      template: {metadata: {labels: {app: orders-postgres}}, spec: *pod}
+
+  - apiVersion: v1
+    kind: PersistentVolumeClaim
+    metadata:
+      namespace: shop
+      name: data-orders-postgres-0
+      ownerReferences: [*component, {apiVersion: v1, kind: ConfigMap, name: backup-policy}]
+    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+
+  # Pods of no workload.
+  - {apiVersion: v1, kind: Pod, metadata: {namespace: shop, name: debug}, spec: *pod}
+  - {apiVersion: v1, kind: Pod, metadata: {namespace: monitoring, name: checker}, spec: *pod}
+
+  - apiVersion: v1
+    kind: Pod
+    metadata:
+      namespace: kube-system
+      name: kube-scheduler-control-1
+      annotations: {kubernetes.io/config.mirror: 5f3b1c9e7a2d4e6f8091a2b3c4d5e6f7}
+      ownerReferences: [{apiVersion: v1, kind: Node, name: control-1, controller: true}]
+    spec: {<<: *pod, nodeName: control-1}
+
+  # Broken references.
+  - apiVersion: v1  # owner_missing
+    kind: Pod
+    metadata:
+      namespace: legacy
+      name: orphan
+      ownerReferences:
+        - apiVersion: apps/v1
+          kind: ReplicaSet
+          name: cart-58d4b7
+          uid: 0b6f6c1e-3c55-4d0a-9a57-6d1f0e2a7c41
+          controller: true
+    spec: *pod
+
+  - apiVersion: v1  # cross_namespace
+    kind: Pod
+    metadata:
+      namespace: legacy
+      name: health-check
+      ownerReferences: [{apiVersion: v1, kind: Pod, name: checker, controller: true}]
+    spec: *pod
+
+  - apiVersion: v1
+    kind: Pod
+    metadata: {namespace: legacy, name: operator-x7k2p}
+    spec: *pod
+
+  - apiVersion: apps/v1  # identity_mismatch: filled in from the downward API
+    kind: Deployment
+    metadata:
+      namespace: legacy
+      name: adapter
+      ownerReferences:
+        - apiVersion: apps/v1
+          kind: Deployment
+          name: operator-x7k2p
+          uidOf: Pod/operator-x7k2p
+          controller: true
+    spec:
+      selector: {matchLabels: {app: adapter}}
+      template: {metadata: {labels: {app: adapter}}, spec: *pod}

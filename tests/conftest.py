@@ -1,0 +1,59 @@
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from resolver.sandbox import cache_directory
+from tests.support.cases import create_cases
+from tests.support.objects import new_namespace
+from tests.support.service import Service
+from tests.support.tools import start_sandbox
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _isolation(tmp_path_factory):
+    """Keep every test away from the developer's own clusters and settings."""
+    programs = cache_directory()
+    caches = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in list(os.environ):
+            if name.startswith(("KUBECONFIG", "KUBERNETES_SERVICE_", "KUBE_RESOLVER_")):
+                patch.delenv(name)
+        # Downloads stay where they are, so that they are made only once.
+        patch.setenv("KUBE_RESOLVER_CACHE_DIR", str(programs))
+        patch.setenv("XDG_CACHE_HOME", caches)
+        patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+@pytest.fixture(scope="session")
+def sandbox():
+    """The shared control plane. It runs no controllers, so objects stay as they were made."""
+    with start_sandbox() as started:
+        yield started
+
+
+@pytest.fixture(scope="module")
+def own_sandbox():
+    """A control plane for one module, which may break it or run controllers in it."""
+    with start_sandbox() as started:
+        yield started
+
+
+@pytest.fixture(scope="session")
+def cases(sandbox):
+    """The objects of ownership-cases.yaml in `sandbox`, by case and label."""
+    return create_cases(sandbox.api)
+
+
+@pytest.fixture
+def namespace(sandbox):
+    return new_namespace(sandbox.api)
+
+
+@pytest.fixture
+def serve():
+    """Takes the arguments of `Service`, and stops what it started when the test ends."""
+    with ExitStack() as stack:
+        yield lambda *args, **options: stack.enter_context(Service(*args, **options))

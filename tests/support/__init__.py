@@ -1,0 +1,1 @@
+"""What the tests share: objects, the running service, and ways to break the network."""

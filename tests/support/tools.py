@@ -1,0 +1,37 @@
+"""Programs that tests need, and what happens when they cannot be had."""
+
+import os
+from contextlib import ExitStack, contextmanager
+
+import pytest
+
+from resolver.sandbox import DEFAULT_VERSION, Sandbox, SandboxUnavailable, install
+
+KUBERNETES_VERSION = os.environ.get("KUBERNETES_VERSION") or DEFAULT_VERSION
+USERS = ("alice", "bob", "carol", "dave")
+
+
+def unavailable(reason):
+    """Skip the test, except in CI, where a skip would pass for a success."""
+    if os.environ.get("CI") == "true":
+        pytest.fail(reason, pytrace=False)
+    pytest.skip(reason)
+
+
+def require(*specs):
+    """The folder that holds the programs of these conda-forge packages."""
+    try:
+        return install(*specs)
+    except SandboxUnavailable as error:
+        unavailable(str(error))
+
+
+@contextmanager
+def start_sandbox(version=KUBERNETES_VERSION, **options):
+    with ExitStack() as stack:
+        try:
+            sandbox = Sandbox(version, **{"audit": True, "users": USERS, **options})
+            stack.enter_context(sandbox)
+        except SandboxUnavailable as error:
+            unavailable(str(error))
+        yield sandbox
