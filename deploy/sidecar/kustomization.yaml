@@ -1,0 +1,14 @@
+# kubectl apply -k deploy/sidecar --namespace NAMESPACE
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - rbac.yaml
+  - deployment.yaml
+images:
+  # Put the image that you pushed, and your own autoscaler's, in newName and newTag.
+  - name: kube-resolver
+    newName: kube-resolver
+    newTag: 0.1.0
+  - name: autoscaler
+    newName: autoscaler
+    newTag: latest

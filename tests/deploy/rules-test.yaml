@@ -1,0 +1,82 @@
+rule_files:
+  - ../../deploy/chart/files/alerts.yaml
+  - ../../deploy/chart/files/recording-rules.yaml
+
+tests:
+  - name: one series per pod and cluster, however many replicas report it
+    interval: 1m
+    input_series:
+      - series: kube_resolver_pod_owner{instance="a", cluster="east", namespace="shop", pod="web-1", workload="web", workload_type="deployment", root_name="web"}
+        values: 1 1
+      - series: kube_resolver_pod_owner{instance="b", cluster="east", namespace="shop", pod="web-1", workload="web", workload_type="deployment", root_name="web"}
+        values: 1 1
+      - series: kube_resolver_pod_owner{instance="c", cluster="west", namespace="shop", pod="web-1", workload="web", workload_type="Rollout", root_name="web"}
+        values: 1 1
+    promql_expr_test:
+      - expr: namespace_workload_pod:kube_pod_owner:relabel
+        eval_time: 1m
+        exp_samples:
+          - labels: namespace_workload_pod:kube_pod_owner:relabel{cluster="east", namespace="shop", pod="web-1", workload="web", workload_type="deployment"}
+            value: 1
+          - labels: namespace_workload_pod:kube_pod_owner:relabel{cluster="west", namespace="shop", pod="web-1", workload="web", workload_type="Rollout"}
+            value: 1
+
+  - name: one series even while replicas disagree
+    interval: 1m
+    input_series:
+      - series: kube_resolver_pod_owner{instance="a", namespace="shop", pod="web-1", workload="web", workload_type="deployment"}
+        values: 1 1
+      - series: kube_resolver_pod_owner{instance="b", namespace="shop", pod="web-1", workload="web-1", workload_type="barepod"}
+        values: 1 1
+    promql_expr_test:
+      - expr: count(namespace_workload_pod:kube_pod_owner:relabel)
+        eval_time: 1m
+        exp_samples:
+          - {labels: "{}", value: 1}
+
+  - name: passing trouble fires nothing
+    interval: 1m
+    input_series:
+      - {series: 'up{job="kube-resolver", instance="a"}', values: 1x60}
+      - {series: 'up{job="kube-resolver", instance="b"}', values: 0x60}
+      - {series: 'kube_resolver_ready{instance="a"}', values: 0x3 1x56}
+      - {series: 'kube_resolver_watch_up{instance="a", kind="Pod"}', values: 1x9 0x9 1x40}
+      - {series: 'kube_resolver_requests_total{instance="a", outcome="not_found"}', values: 0+100x60}
+      - {series: 'kube_resolver_requests_total{instance="a", outcome="unavailable"}', values: 0+1x60}
+      - {series: 'kube_resolver_live_reads_total{instance="a", result="throttled"}', values: 0x9 50x50}
+      - {series: 'kube_resolver_findings{reason="owner_missing", severity="error"}', values: 0x9 40x9 0x40}
+      - {series: 'kube_resolver_findings{reason="unowned", severity="info"}', values: 7x60}
+    promql_expr_test:
+      - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
+        eval_time: 1h
+        exp_samples: []
+
+  - name: lasting trouble fires each alert once
+    interval: 1m
+    input_series:
+      - {series: 'up{job="kube-resolver", instance="a"}', values: 0x60}
+      - {series: 'kube_resolver_ready{instance="a"}', values: 0x60}
+      - {series: 'kube_resolver_watch_up{instance="a", kind="Pod"}', values: 0x60}
+      - {series: 'kube_resolver_requests_total{instance="a", outcome="resolved"}', values: 0+90x60}
+      - {series: 'kube_resolver_requests_total{instance="a", outcome="internal"}', values: 0+10x60}
+      - {series: 'kube_resolver_live_reads_total{instance="a", result="throttled"}', values: 0+5x60}
+      - {series: 'kube_resolver_findings{instance="a", reason="cycle", severity="error"}', values: 2x60}
+      - {series: 'kube_resolver_findings{instance="b", reason="cycle", severity="error"}', values: 2x60}
+    promql_expr_test:
+      - expr: count by (alertname) (ALERTS{alertstate="firing"})
+        eval_time: 1h
+        exp_samples:
+          - {labels: '{alertname="KubeResolverDown"}', value: 1}
+          - {labels: '{alertname="KubeResolverNotReady"}', value: 1}
+          - {labels: '{alertname="KubeResolverWatchDown"}', value: 1}
+          - {labels: '{alertname="KubeResolverErrors"}', value: 1}
+          - {labels: '{alertname="KubeResolverLiveReadsThrottled"}', value: 1}
+          - {labels: '{alertname="KubeResolverBrokenReferences"}', value: 1}
+    alert_rule_test:
+      - alertname: KubeResolverErrors
+        eval_time: 1h
+        exp_alerts:
+          - exp_labels: {instance: a, severity: warning}
+            exp_annotations:
+              summary: a fails 10% of requests.
+              description: Check its log and the API server's health.
