@@ -1,0 +1,1 @@
+"""Measures kube-resolver from the outside, beside its peers: `python -m benchmarks --help`."""

@@ -1,0 +1,117 @@
+"""Whole objects, with the labels and managedFields that make real ones expensive."""
+
+from functools import cache
+from typing import Any
+
+from benchmarks.cluster.shapes import POD, REPLICA_SET, Kind, Member, Shape
+
+Object = dict[str, Any]
+
+_TIME = "2025-01-01T00:00:00Z"
+_IMAGE = "shop/service:1.42.0"
+_POD_SPEC = {
+    "containers": [
+        {
+            "name": "main",
+            "image": _IMAGE,
+            "imagePullPolicy": "IfNotPresent",
+            "ports": [{"name": "http", "containerPort": 8080, "protocol": "TCP"}],
+            "env": [{"name": name, "value": "on"} for name in ("TRACING", "METRICS", "CACHE")],
+            "resources": {
+                "requests": {"cpu": "100m", "memory": "128Mi"},
+                "limits": {"memory": "256Mi"},
+            },
+            "terminationMessagePath": "/dev/termination-log",
+            "terminationMessagePolicy": "File",
+        }
+    ],
+    "dnsPolicy": "ClusterFirst",
+    "restartPolicy": "Always",
+    "schedulerName": "default-scheduler",
+    "terminationGracePeriodSeconds": 30,
+}
+_POD_STATUS = {
+    "phase": "Running",
+    "qosClass": "Burstable",
+    "startTime": _TIME,
+    "conditions": [
+        {"type": name, "status": "True", "lastTransitionTime": _TIME}
+        for name in ("Initialized", "Ready", "ContainersReady", "PodScheduled")
+    ],
+    "containerStatuses": [
+        {"name": "main", "image": _IMAGE, "imageID": _IMAGE, "ready": True, "restartCount": 0}
+    ],
+}
+
+
+def manifest(member: Member) -> Object:
+    """The object as kubectl prints it."""
+    app = member.name[: len("service-000000")]
+    labels = {
+        "app": app,
+        "app.kubernetes.io/name": app,
+        "app.kubernetes.io/part-of": member.namespace,
+        "app.kubernetes.io/version": "1.42.0",
+        "app.kubernetes.io/managed-by": "Helm",
+    }
+    metadata: Object = {
+        "name": member.name,
+        "namespace": member.namespace,
+        "uid": member.uid,
+        "creationTimestamp": _TIME,
+        "labels": labels,
+        "annotations": {"prometheus.io/scrape": "true", "prometheus.io/port": "8080"},
+    }
+    if member.owner:
+        metadata["ownerReferences"] = [reference(member.owner, controller=True)]
+    head = {"apiVersion": member.kind.api_version, "kind": member.kind.name, "metadata": metadata}
+    if member.kind == POD:
+        return head | {"spec": _POD_SPEC, "status": _POD_STATUS}
+    template = {"metadata": {"labels": labels}, "spec": _POD_SPEC}
+    spec = {"replicas": 5, "selector": {"matchLabels": {"app": app}}, "template": template}
+    return head | {"spec": spec, "status": {"replicas": 5, "readyReplicas": 5}}
+
+
+def stored(member: Member) -> Object:
+    """The object as the API server keeps it."""
+    whole = manifest(member)
+    whole["metadata"]["managedFields"] = _managed_fields(member.kind)
+    return whole
+
+
+def reference(owner: Member, *, controller: bool) -> Object:
+    return {
+        "apiVersion": owner.kind.api_version,
+        "kind": owner.kind.name,
+        "name": owner.name,
+        "uid": owner.uid,
+        "controller": controller,
+    }
+
+
+@cache
+def _managed_fields(kind: Kind) -> list[Object]:
+    shape = Shape(1, 1, 1) if kind in (POD, REPLICA_SET) else Shape(1, 1, 1, kind)
+    example = manifest(next(shape.members(kind)))
+    metadata = {key: example["metadata"][key] for key in ("labels", "annotations")}
+    entry = {
+        "operation": "Update",
+        "apiVersion": kind.api_version,
+        "time": _TIME,
+        "fieldsType": "FieldsV1",
+    }
+    written = _field_set({"metadata": metadata, "spec": example["spec"]})
+    reported = _field_set({"status": example["status"]})
+    return [
+        entry | {"manager": "kube-controller-manager", "fieldsV1": written},
+        entry | {"manager": "kubelet", "subresource": "status", "fieldsV1": reported},
+    ]
+
+
+def _field_set(value: object) -> Object:
+    if isinstance(value, dict):
+        return {f"f:{key}": _field_set(each) for key, each in value.items()}
+    if isinstance(value, list):
+        keyed = ((next(iter(item.items())), item) for item in value)
+        return {f'k:{{"{k}":"{v}"}}': {".": {}} | _field_set(item) for (k, v), item in keyed}
+    return {}

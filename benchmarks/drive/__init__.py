@@ -1,0 +1,1 @@
+"""Running programs, putting load on them and checking what they answer."""

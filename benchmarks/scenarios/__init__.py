@@ -1,0 +1,1 @@
+"""Each scenario does one experiment and records its figures."""

@@ -1,0 +1,47 @@
+"""Throughput of /resolve, one pod at a time and in batches."""
+
+import json
+import time
+
+from benchmarks.drive import wrk
+from benchmarks.drive.http import Client
+from benchmarks.drive.latency import light_load, p99
+from benchmarks.drive.processes import Service, run_server
+from benchmarks.drive.questions import Questions
+from benchmarks.figures import Figure
+from benchmarks.results import Section
+
+_BATCH = 500
+
+
+def lookups(section: Section, service: Service, questions: Questions, seconds: int) -> None:
+    with Client(service.url) as client:
+        size = len(client.read(questions.known[0].path))
+        answers = client.post("/resolve", _batch([known.pod for known in questions.known]))
+    for known, answer in zip(questions.known, answers["results"], strict=True):
+        known.check(answer)
+
+    with light_load(service.url, questions) as latencies:
+        time.sleep(seconds / 2)
+    with run_server("bare", size) as address:
+        bare = wrk.requests_per_second(f"http://{address}", wrk.paths(questions), seconds)
+    single = wrk.lookups_per_second(service.url, questions, seconds)
+    batched = _batched_pods_per_second(service, questions.pods, seconds)
+
+    section.record(Figure.QUIET_P99, p99(latencies))
+    section.record(Figure.LOOKUPS, single)
+    section.record(Figure.BARE, bare)
+    section.record(Figure.BARE_SHARE, 100 * single / bare)
+    section.record(Figure.BATCH, batched)
+    section.record(Figure.BATCH_GAIN, batched / single)
+
+
+def _batched_pods_per_second(service: Service, pods: list[str], seconds: int) -> float:
+    size = min(_BATCH, len(pods))
+    starts = range(0, len(pods) - size + 1, size)
+    bodies = (json.dumps(_batch(pods[start : start + size])) for start in starts)
+    return size * wrk.requests_per_second(service.url, bodies, seconds, connections=2)
+
+
+def _batch(pods: list[str]) -> object:
+    return {"queries": [{"pod": pod} for pod in pods]}
