@@ -1,0 +1,36 @@
+"""From an object down to everything that hangs below it."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+
+from msgspec import Struct
+
+from resolver.graph.judgement import names
+from resolver.graph.records import Record
+from resolver.graph.walk import Link
+
+
+class Dependent(Struct, frozen=True):
+    link: Link
+    owner: Link
+    depth: int
+
+
+def descend(top: Link, referring_to: Callable[[str], Iterable[Link]]) -> Iterator[Dependent]:
+    """Yield each dependent once, nearest first. `referring_to` is the reverse index, by uid."""
+    seen = {top.record.uid}
+    queue = deque([(top, 1)])
+    while queue:
+        owner, depth = queue.popleft()
+        for link in referring_to(owner.record.uid):
+            if link.record.uid not in seen and _depends_on(link.record, owner.record):
+                seen.add(link.record.uid)
+                queue.append((link, depth + 1))
+                yield Dependent(link, owner, depth)
+
+
+def _depends_on(child: Record, owner: Record) -> bool:
+    """Holding the uid is not enough: under another name or namespace it binds nothing."""
+    if child.namespace and owner.namespace and child.namespace != owner.namespace:
+        return False
+    return any(each.uid == owner.uid and names(each, owner) for each in child.owners)

@@ -1,0 +1,81 @@
+"""The judgement of one reference. The walk, the audit and the check all rest on it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from resolver.graph.kinds import Resource
+from resolver.graph.records import Record, Reference, is_addressable
+from resolver.graph.view import Unknown, View
+
+FaultReason = Literal[
+    "unknown_kind",
+    "namespaced_owner",
+    "cross_namespace",
+    "identity_mismatch",
+    "uid_mismatch",
+    "owner_missing",
+    "cycle",
+    "too_deep",
+]
+
+
+class Owner(Struct, frozen=True, gc=False):
+    """The reference is good."""
+
+    resource: Resource
+    record: Record
+
+
+class Fault(Struct, frozen=True):
+    """The reference is proven bad."""
+
+    reason: FaultReason
+    other: Record | None = None
+    """The object that really has the reference's uid or, for `uid_mismatch`, its name."""
+
+
+class Unread(Struct, frozen=True):
+    """The owner could not be read, so nothing is proven."""
+
+    resource: Resource | None
+    cause: Unknown
+
+
+Verdict = Owner | Fault | Unread
+
+
+def judge(view: View, child: Record, reference: Reference) -> Verdict:
+    """Look for the owner where the garbage collector does: by kind and name, beside the child."""
+    resource = view.resource(reference)
+    if resource is None:
+        return Fault("unknown_kind")
+    if isinstance(resource, Unknown):
+        return Unread(None, resource)
+    if resource.namespaced and not child.namespace:
+        return Fault("namespaced_owner")
+
+    found = view.get(resource, child.namespace if resource.namespaced else "", reference)
+    if isinstance(found, Unknown):
+        return Unread(resource, found)
+    if found is not None and found.uid == reference.uid:
+        return Owner(resource, found)
+
+    if holder := view.holder(reference.uid):
+        if not names(reference, holder):
+            return Fault("identity_mismatch", holder)
+        if holder.namespace not in ("", child.namespace):
+            return Fault("cross_namespace", holder)
+    return Fault("uid_mismatch", found) if found else Fault("owner_missing")
+
+
+def names(reference: Reference, record: Record) -> bool:
+    """Whether the reference's kind and name are the record's."""
+    return reference.name == record.name and reference.kind in (record.kind, record.kind.lower())
+
+
+def stalls_collector(reference: Reference, verdict: Verdict) -> bool:
+    """Whether the garbage collector fails on this reference, and so leaves its holder alone."""
+    return isinstance(verdict, Fault) and (
+        verdict.reason in ("unknown_kind", "namespaced_owner") or not is_addressable(reference.name)
+    )

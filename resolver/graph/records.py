@@ -1,0 +1,45 @@
+"""All that is kept of an object: its identity and its references."""
+
+from msgspec import Struct
+
+from resolver.graph.kinds import GroupKind, group_kind
+
+MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
+
+
+# gc=False: records cannot form cycles, and Python's collector would pause to scan them all.
+class Reference(Struct, frozen=True, gc=False, cache_hash=True):
+    """An ownerReference. Its text is whatever its author wrote."""
+
+    api_version: str
+    kind: GroupKind
+    name: str
+    uid: str
+    controller: bool
+
+    @classmethod
+    def of(cls, api_version: str, kind: str, name: str, uid: str, controller: bool) -> "Reference":
+        return cls(api_version, group_kind(api_version, kind), name, uid, controller)
+
+
+class Record(Struct, frozen=True, gc=False):
+    kind: GroupKind
+    namespace: str
+    """Empty for a cluster-scoped object."""
+    name: str
+    uid: str
+    owners: tuple[Reference, ...] = ()
+    terminating: bool = False
+    mirror_uid: str | None = None
+    """Set on a mirror pod: the uid that its node knows it by."""
+
+    def controller(self) -> Reference | None:
+        for reference in self.owners:
+            if reference.controller:
+                return reference
+        return None
+
+
+def is_addressable(name: str) -> bool:
+    """Whether an object can have this name. Kubernetes requires one plain URL path segment."""
+    return name not in ("", ".", "..") and "/" not in name and "%" not in name
