@@ -1,0 +1,179 @@
+"""The reads that kube-resolver makes of an API server: get, list and watch, metadata only."""
+
+import random
+from collections.abc import Callable, Collection, Iterable
+from typing import Any
+from urllib.parse import quote
+
+from resolver.graph.kinds import WELL_KNOWN, Catalog, Resource
+from resolver.graph.records import Record, is_addressable
+from resolver.kube.client import JSON, Client, Reply
+from resolver.kube.discovery import Discovery, api_path
+from resolver.kube.errors import NotFound, Undecodable
+from resolver.kube.json_wire import JsonListDecoder, JsonWatchDecoder, decode
+from resolver.kube.metadata import Object
+from resolver.kube.protobuf import PROTOBUF, ProtobufListDecoder, ProtobufWatchDecoder
+from resolver.kube.selectors import Selector, field_at, well_known_selector
+from resolver.kube.source import Sink
+from resolver.kube.wire import Event, ListDecoder, PageEnd, WatchDecoder
+
+SHORTEST_WATCH = 300
+"""Seconds. Each watch asks for one to two times this, so that they do not all end together."""
+
+_PAGE_SIZE = "500"
+_READ_TIMEOUT = 3
+_WATCH_START_TIMEOUT = 10
+_LIST_SILENCE = 70  # The server gives up on a list after 60 s, and then says why.
+
+
+def _accept(form: str, *encodings: str) -> str:
+    # Plain JSON comes last: an aggregated server may know no metadata-only form.
+    return ",".join([*(f"{each};as={form};g=meta.k8s.io;v=v1" for each in encodings), JSON])
+
+
+_LIST = _accept("PartialObjectMetadataList", PROTOBUF, JSON)
+_JSON_LIST = _accept("PartialObjectMetadataList", JSON)
+_WATCH = _accept("PartialObjectMetadata", PROTOBUF, JSON)
+_GET = _accept("PartialObjectMetadata", JSON)
+
+
+class Api:
+    """A `Source` that can also watch."""
+
+    def __init__(self, client: Client) -> None:
+        self.client = client
+        self._discovery = Discovery(client)
+
+    async def discover(self, groups: Collection[str] | None = None) -> Catalog:
+        self._fail_in_outage()
+        return await self._discovery.discover(groups)
+
+    async def get(self, resource: Resource, namespace: str, name: str) -> Record | None:
+        try:
+            body = await self._read(_path(resource, namespace, name), _GET)
+        except NotFound:
+            return None
+        record = decode(body, Object).metadata.record(resource.kind)
+        if record.name != name:
+            raise Undecodable("the API server answered with another object")
+        return record
+
+    async def selector(self, resource: Resource, namespace: str, name: str) -> Selector:
+        path = _path(resource, namespace, name)
+        if resource.kind in WELL_KNOWN:
+            document = decode(await self._read(path, JSON), dict[str, Any])
+            text = well_known_selector(resource.kind, document)
+        else:
+            document = decode(await self._read(f"{path}/scale", JSON), dict[str, Any])
+            text = str(field_at(document, ".status.selector") or "")
+        return Selector(str(field_at(document, ".metadata.uid") or ""), text)
+
+    async def list(self, resource: Resource, namespace: str, sink: Sink) -> str:
+        try:
+            return await self._list_pages(resource, namespace, sink, _LIST)
+        except Undecodable:
+            return await self._list_pages(resource, namespace, sink, _JSON_LIST)
+
+    async def list_cached(
+        self, resource: Resource, namespace: str, sink: Sink, not_older_than: str
+    ) -> str:
+        """List from the server's watch cache in one protobuf stream; failing that, JSON pages."""
+        query = _not_older_than(not_older_than) if not_older_than else {"resourceVersion": "0"}
+        sink.restart()
+        try:
+            async with self.client.request(
+                _path(resource, namespace), query, accept=_LIST, seconds=_LIST_SILENCE
+            ) as reply:
+                # An unpaged JSON body would have to be held whole, so it is not read.
+                if reply.response.content_type == PROTOBUF:
+                    end = await _read_page(reply, resource, sink)
+                    if not end.continue_token:
+                        return end.version
+        except Undecodable:
+            pass
+        return await self._list_pages(resource, namespace, sink, _JSON_LIST)
+
+    async def check_version(self, resource: Resource, namespace: str, version: str) -> None:
+        """Raise VersionTooNew if the server is behind `version`. A watch would only go silent."""
+        query = _not_older_than(version) | {"limit": "1"}
+        async with self.client.request(
+            _path(resource, namespace), query, accept=_LIST, seconds=_WATCH_START_TIMEOUT
+        ):
+            pass
+
+    async def watch(
+        self,
+        resource: Resource,
+        namespace: str,
+        version: str,
+        on_open: Callable[[], None],
+        on_events: Callable[[Iterable[Event]], None],
+    ) -> None:
+        """Deliver events until the server ends the watch."""
+        seconds = random.randrange(SHORTEST_WATCH, 2 * SHORTEST_WATCH)
+        query = {
+            "watch": "true",
+            "resourceVersion": version,
+            "allowWatchBookmarks": "true",
+            "timeoutSeconds": str(seconds),
+        }
+        async with self.client.request(
+            _path(resource, namespace), query, accept=_WATCH, seconds=_WATCH_START_TIMEOUT
+        ) as reply:
+            reply.allow(seconds + _WATCH_START_TIMEOUT)
+            reply.keep_alive()
+            on_open()
+            decoder: WatchDecoder = JsonWatchDecoder(resource.kind)
+            if reply.response.content_type == PROTOBUF:
+                decoder = ProtobufWatchDecoder(resource.kind)
+            while data := await reply.chunk():
+                on_events(decoder.feed(data))
+            on_events(decoder.finish())
+
+    async def _list_pages(self, resource: Resource, namespace: str, sink: Sink, accept: str) -> str:
+        sink.restart()
+        query = {"limit": _PAGE_SIZE}
+        while True:
+            async with self.client.request(
+                _path(resource, namespace), query, accept=accept, seconds=_LIST_SILENCE
+            ) as reply:
+                end = await _read_page(reply, resource, sink)
+            if not end.continue_token:
+                return end.version
+            if end.continue_token == query.get("continue"):
+                raise Undecodable("the API server sent the same page twice")
+            query["continue"] = end.continue_token
+
+    async def _read(self, path: str, accept: str) -> bytearray:
+        self._fail_in_outage()
+        return await self.client.fetch(path, accept=accept, seconds=_READ_TIMEOUT)
+
+    def _fail_in_outage(self) -> None:
+        """Someone waits for this read, and it would only run into its timeout."""
+        if outage := self.client.outage:
+            raise type(outage)(str(outage))
+
+
+async def _read_page(reply: Reply, resource: Resource, sink: Sink) -> PageEnd:
+    decoder: ListDecoder = JsonListDecoder(resource.kind)
+    if reply.response.content_type == PROTOBUF:
+        decoder = ProtobufListDecoder(resource.kind)
+    while data := await reply.chunk():
+        reply.allow(_LIST_SILENCE)
+        sink.add(decoder.feed(data))
+    end = decoder.finish()
+    sink.add(end.records)
+    return end
+
+
+def _not_older_than(version: str) -> dict[str, str]:
+    return {"resourceVersion": version, "resourceVersionMatch": "NotOlderThan"}
+
+
+def _path(resource: Resource, namespace: str, name: str | None = None) -> str:
+    """The only place where a name enters a URL."""
+    segments = ["namespaces", namespace] if namespace else []
+    segments += [resource.plural] if name is None else [resource.plural, name]
+    if not all(map(is_addressable, segments)):
+        raise NotFound("no object can have such a name")
+    return "/".join([api_path(resource.api_version), *(quote(each, safe="") for each in segments)])

@@ -1,0 +1,64 @@
+"""What a CustomResourceDefinition in a dump says about its kind."""
+
+from typing import Any
+
+from msgspec import Struct, convert, field
+
+from resolver.graph.kinds import GroupKind, Resource
+
+CRD = GroupKind("apiextensions.k8s.io", "CustomResourceDefinition")
+
+
+class Scale(Struct, rename="camel"):
+    """Where /scale finds its values in an object."""
+
+    spec_replicas_path: str = ""
+    label_selector_path: str = ""
+
+
+class _Subresources(Struct):
+    scale: Scale | None = None
+
+
+class _Version(Struct):
+    name: str
+    served: bool = True
+    storage: bool = False
+    subresources: _Subresources | None = None
+
+    @property
+    def scale(self) -> Scale | None:
+        return self.subresources.scale if self.subresources else None
+
+
+class _Names(Struct, rename="camel"):
+    kind: str
+    plural: str
+    singular: str = ""
+    short_names: list[str] | None = None
+
+
+class _Spec(Struct):
+    group: str
+    names: _Names
+    scope: str
+    versions: list[_Version] = field(default_factory=list)
+
+
+def defined_by(spec: Any) -> tuple[Resource, Scale | None] | None:
+    """None if no version is served. Raises msgspec.ValidationError."""
+    crd = convert(spec, _Spec)
+    served = [version for version in crd.versions if version.served]
+    if not served:
+        return None
+    best = max(served, key=lambda version: (version.scale is not None, version.storage))
+    resource = Resource(
+        GroupKind(crd.group, crd.names.kind),
+        f"{crd.group}/{best.name}",
+        crd.names.plural,
+        namespaced=crd.scope != "Cluster",
+        scalable=best.scale is not None,
+        versions=frozenset(version.name for version in served),
+        aliases=(crd.names.singular, *(crd.names.short_names or ())),
+    )
+    return resource, best.scale

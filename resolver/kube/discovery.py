@@ -1,0 +1,209 @@
+"""API discovery, in its aggregated form and in the per-group form of older servers."""
+
+import asyncio
+from collections.abc import Collection, Iterable
+
+from msgspec import Struct, structs
+
+from resolver.graph.kinds import Catalog, GroupKind, Resource, group_kind, version_of
+from resolver.graph.records import is_addressable
+from resolver.kube.client import JSON, Client
+from resolver.kube.errors import ApiError, NotFound, NotServed
+from resolver.kube.json_wire import decode
+
+_ACCEPT = ",".join(
+    [
+        *(
+            f"{JSON};g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList"
+            for v in ("v2", "v2beta1")
+        ),
+        JSON,
+    ]
+)
+_TIMEOUT = 5
+_PARALLEL_REQUESTS = 8
+
+_Versions = dict[str, list[Resource] | None]
+"""The resources of each apiVersion, preferred versions first; None where discovery failed."""
+
+
+class _Named(Struct):
+    name: str = ""
+
+
+class _Kind(Struct):
+    kind: str = ""
+
+
+class _Subresource(Struct):
+    subresource: str
+
+
+class _AggregatedResource(Struct, rename="camel"):
+    resource: str
+    scope: str = ""
+    response_kind: _Kind | None = None
+    singular_resource: str = ""
+    short_names: list[str] | None = None
+    verbs: list[str] | None = None
+    subresources: list[_Subresource] | None = None
+
+
+class _AggregatedVersion(Struct):
+    version: str
+    resources: list[_AggregatedResource] | None = None
+    freshness: str = ""
+
+
+class _AggregatedGroup(Struct):
+    metadata: _Named
+    versions: list[_AggregatedVersion] | None = None
+
+
+class _GroupVersion(Struct, rename="camel"):
+    group_version: str
+
+
+class _Group(Struct, rename="camel"):
+    versions: list[_GroupVersion]
+    preferred_version: _GroupVersion | None = None
+
+
+class _Index(Struct):
+    """The reply to /api or /apis: `items` if aggregated, else `versions` or `groups`."""
+
+    items: list[_AggregatedGroup] | None = None
+    versions: list[str] | None = None
+    groups: list[_Group] | None = None
+
+
+class _ListedResource(Struct, rename="camel"):
+    name: str
+    kind: str
+    namespaced: bool = False
+    singular_name: str = ""
+    short_names: list[str] | None = None
+    verbs: list[str] | None = None
+
+
+class _ResourceList(Struct):
+    resources: list[_ListedResource] | None
+
+
+class Discovery:
+    """Remembers its last replies, so that asking again is cheap when nothing has changed."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._indexes: dict[str, tuple[str, _Index]] = {}
+        self._versions: _Versions = {}
+        self._last_served: dict[str, list[Resource]] = {}
+        self._catalog = Catalog()
+
+    async def discover(self, groups: Collection[str] | None = None) -> Catalog:
+        """The present catalog. On an older server, only `groups` (None: all) are read again."""
+        versions: _Versions = {}
+        for path in ("/api", "/apis"):
+            index = await self._index(path)
+            versions |= _aggregated(index) | await self._per_group(index, groups)
+        if versions != self._versions:
+            self._versions = versions
+            # A failing version is unknown, not gone: what it served before still stands.
+            self._last_served = {
+                name: self._last_served.get(name, []) if resources is None else resources
+                for name, resources in versions.items()
+            }
+            failing = (group_kind(name, "").group for name in versions if versions[name] is None)
+            self._catalog = Catalog(_merged(self._last_served.values()), failing)
+        return self._catalog
+
+    async def _index(self, path: str) -> _Index:
+        etag, index = self._indexes.get(path, ("", _Index()))
+        headers = {"If-None-Match": etag} if etag else {}
+        async with self._client.request(
+            path, accept=_ACCEPT, headers=headers, seconds=_TIMEOUT
+        ) as reply:
+            if reply.response.status != 304:
+                index = decode(await reply.body(), _Index)
+                self._indexes[path] = reply.response.headers.get("ETag", ""), index
+        return index
+
+    async def _per_group(self, index: _Index, groups: Collection[str] | None) -> _Versions:
+        names = list(index.versions or ())
+        for group in index.groups or ():
+            preferred = [group.preferred_version] if group.preferred_version else []
+            names += dict.fromkeys(each.group_version for each in preferred + group.versions)
+        turn = asyncio.Semaphore(_PARALLEL_REQUESTS)
+
+        async def read(name: str) -> list[Resource] | None:
+            wanted = groups is None or group_kind(name, "").group in groups
+            if name in self._versions and not wanted:
+                return self._versions[name]
+            async with turn:
+                return await self._resource_list(name)
+
+        return dict(zip(names, await asyncio.gather(*map(read, names)), strict=True))
+
+    async def _resource_list(self, api_version: str) -> list[Resource] | None:
+        try:
+            body = await self._client.fetch(api_path(api_version), seconds=_TIMEOUT)
+            listed = decode(body, _ResourceList).resources or []
+        except (NotFound, NotServed):
+            return []  # Its last CRD was deleted a moment ago.
+        except ApiError:
+            return None
+        names = {each.name for each in listed}
+        return [
+            Resource(
+                group_kind(api_version, each.kind),
+                api_version,
+                each.name,
+                namespaced=each.namespaced,
+                scalable=f"{each.name}/scale" in names,
+                aliases=(each.singular_name or each.kind.lower(), *(each.short_names or ())),
+                verbs=frozenset(each.verbs or ()),
+            )
+            for each in listed
+            if is_addressable(each.name)  # The others are subresources.
+        ]
+
+
+def api_path(api_version: str) -> str:
+    return f"/apis/{api_version}" if "/" in api_version else f"/api/{api_version}"
+
+
+def _aggregated(index: _Index) -> _Versions:
+    versions: _Versions = {}
+    for group in index.items or ():
+        for version in group.versions or ():
+            name = f"{group.metadata.name}/{version.version}".lstrip("/")
+            resources = [
+                Resource(
+                    group_kind(name, each.response_kind.kind),
+                    name,
+                    each.resource,
+                    namespaced=each.scope == "Namespaced",
+                    scalable=any(sub.subresource == "scale" for sub in each.subresources or ()),
+                    aliases=(each.singular_resource, *(each.short_names or ())),
+                    verbs=frozenset(each.verbs or ()),
+                )
+                for each in version.resources or ()
+                if each.response_kind and each.response_kind.kind
+            ]
+            versions[name] = None if version.freshness == "Stale" else resources
+    return versions
+
+
+def _merged(versions: Iterable[list[Resource]]) -> list[Resource]:
+    """One resource a kind: the preferred of its versions, unless only another can be scaled."""
+    by_kind: dict[GroupKind, list[Resource]] = {}
+    for resources in versions:
+        for resource in resources:
+            by_kind.setdefault(resource.kind, []).append(resource)
+    return [
+        structs.replace(
+            max(served, key=lambda each: ("list" in each.verbs, bool(each.scalable))),
+            versions=frozenset(version_of(each.api_version) for each in served),
+        )
+        for served in by_kind.values()
+    ]

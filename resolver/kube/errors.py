@@ -1,0 +1,102 @@
+"""Why an operation against the API server failed."""
+
+import msgspec
+
+
+class ConfigError(Exception):
+    """There is no usable kubeconfig or service account. Retrying will not help."""
+
+
+class ApiError(Exception):
+    def __init__(self, message: str, retry_after: float = 0) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class Unreachable(ApiError):
+    """The connection could not be made, broke, or went silent."""
+
+
+class CredentialsFailed(ApiError):
+    """A token file could not be read, or a credential plugin failed."""
+
+
+class Undecodable(ApiError):
+    """The reply was damaged, cut short, or in a form that was not asked for."""
+
+
+class Unauthorized(ApiError):
+    pass
+
+
+class Forbidden(ApiError):
+    pass
+
+
+class NotFound(ApiError):
+    """The server looked for the object, and it is not there."""
+
+
+class NotServed(ApiError):
+    """The URL itself is unknown, which says nothing about the object."""
+
+
+class Expired(ApiError):
+    """The resourceVersion or continue token is too old."""
+
+
+class VersionTooNew(ApiError):
+    """The server has not reached the resourceVersion: it lags, or etcd was restored."""
+
+
+class Throttled(ApiError):
+    pass
+
+
+class InternalError(ApiError):
+    pass
+
+
+class NotInSnapshot(ApiError):
+    pass
+
+
+class _Details(msgspec.Struct, rename="camel"):
+    name: str = ""
+    retry_after_seconds: float = 0
+
+
+class Status(msgspec.Struct):
+    """The body of a failed request, or of an ERROR event in a watch."""
+
+    code: int = 0
+    reason: str = ""
+    message: str = ""
+    details: _Details | None = None
+
+
+_BY_CODE: dict[int, type[ApiError]] = {
+    401: Unauthorized,
+    403: Forbidden,
+    404: NotServed,
+    406: Undecodable,
+    410: Expired,
+    429: Throttled,
+    500: InternalError,
+}
+_UNKNOWN_URL = "the server could not find the requested resource"
+_LONGEST_MESSAGE = 500
+
+
+def error_from(status: Status, retry_after: float = 0) -> ApiError:
+    details = status.details or _Details()
+    error = _BY_CODE.get(status.code, ApiError)
+    if status.reason == "NotFound" and (details.name or _UNKNOWN_URL not in status.message):
+        error = NotFound
+    elif "too large resource version" in status.message.lower():
+        error = VersionTooNew
+    message = " ".join(status.message[:_LONGEST_MESSAGE].split())
+    return error(
+        f"the API server answered {status.code}: {message}".rstrip(": "),
+        retry_after or details.retry_after_seconds,
+    )

@@ -1,0 +1,32 @@
+"""Where objects are read from: an API server, or a dump of one."""
+
+from collections.abc import Collection
+from typing import Protocol
+
+from resolver.graph.kinds import Catalog, Resource
+from resolver.graph.records import Record
+from resolver.kube.selectors import Selector
+
+
+class Sink(Protocol):
+    """Takes a list as it arrives."""
+
+    def restart(self) -> None:
+        """Forget what came so far: the list starts over."""
+
+    def add(self, records: list[Record]) -> None: ...
+
+
+class Source(Protocol):
+    """Failures are ApiErrors. An empty `namespace` is all of them, or the cluster scope."""
+
+    async def discover(self, groups: Collection[str] | None = None) -> Catalog: ...
+
+    async def get(self, resource: Resource, namespace: str, name: str) -> Record | None:
+        """None only when the object is proven absent."""
+
+    async def list(self, resource: Resource, namespace: str, sink: Sink) -> str:
+        """A consistent list. Returns its resourceVersion."""
+
+    async def selector(self, resource: Resource, namespace: str, name: str) -> Selector:
+        """From the spec of a well-known kind, else from /scale."""
