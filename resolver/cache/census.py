@@ -1,0 +1,56 @@
+"""Fills a store once, with every kind that can be listed. For one-shot commands and dumps."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+
+from resolver.cache.store import Store
+from resolver.cache.table import TableBuilder
+from resolver.graph.kinds import GroupKind, Resource
+from resolver.kube.errors import ApiError
+from resolver.kube.source import Source
+
+Progress = Callable[[int, int], None]
+"""Called with the number of lists done, and of lists in all."""
+
+Failures = dict[tuple[GroupKind, str], ApiError]
+
+_PARALLEL_LISTS = 6
+# The same objects as core Events.
+_ALIASES = frozenset({GroupKind("events.k8s.io", "Event")})
+
+
+def is_listable(resource: Resource) -> bool:
+    return "list" in resource.verbs and resource.kind not in _ALIASES
+
+
+async def take_census(
+    source: Source,
+    resources: Iterable[Resource],
+    store: Store,
+    namespaces: Sequence[str],
+    progress: Progress | None,
+) -> Failures:
+    """Returns the lists that failed, by kind and scope."""
+    lists = [
+        (resource, scope)
+        for resource in resources
+        if is_listable(resource)
+        for scope in (namespaces if resource.namespaced and namespaces else [""])
+    ]
+    failures: Failures = {}
+    turn = asyncio.Semaphore(_PARALLEL_LISTS)
+
+    async def load(resource: Resource, scope: str) -> None:
+        builder = TableBuilder(resource.kind, scope)
+        async with turn:
+            try:
+                await source.list(resource, scope, builder)
+            except ApiError as error:
+                failures[resource.kind, scope] = error
+            else:
+                await store.swap(builder.table)
+        if progress:
+            progress(len(store.tables()) + len(failures), len(lists))
+
+    await asyncio.gather(*(load(resource, scope) for resource, scope in lists))
+    return failures

@@ -1,0 +1,182 @@
+"""Keeps one table current: list, then watch, and recover from whatever goes wrong."""
+
+import asyncio
+import random
+import time
+from collections.abc import Callable, Iterable
+from typing import Literal
+
+import structlog
+
+from resolver.cache.store import Store
+from resolver.cache.table import Table, TableBuilder
+from resolver.graph.kinds import GroupKind, Resource
+from resolver.graph.messages import missing_rule
+from resolver.kube import errors
+from resolver.kube.api import SHORTEST_WATCH, Api
+from resolver.kube.errors import ApiError
+from resolver.kube.wire import Event
+
+log = structlog.get_logger()
+
+State = Literal["syncing", "synced", "stale", "forbidden", "failing"]
+
+_FIRST_DELAY = 0.8
+_LONGEST_DELAY = 8
+_LONGEST_RETRY_AFTER = 30
+_PROBATION = 0.5
+"""Seconds that a new watch must last to count. Its 200 can still be followed by an ERROR."""
+_REFUSALS_BEFORE_RELIST = 4
+
+
+class Informer:
+    """After any fault the table converges on the server's state, and until then it is `stale`.
+
+    It never goes back in time, unless the server itself has (an etcd restore).
+    """
+
+    def __init__(
+        self,
+        api: Api,
+        store: Store,
+        resource: Resource,
+        scope: str,
+        on_change: Callable[["Informer"], None],
+    ) -> None:
+        """`on_change` is told of a new state, and of newly named owner kinds."""
+        self._api = api
+        self._store = store
+        self._on_change = on_change
+        self.resource = resource
+        self.scope = scope
+        self.table: Table | None = None
+        self.error: ApiError | None = None
+        """What keeps the watch down now."""
+        self.last_error: str | None = None
+        self.last_contact: float | None = None
+        self.lists = 0
+        self.events = 0
+        self._version = ""
+        self._must_list = True
+        self._may_use_watch_cache = True
+        self._failures = 0
+        self.refusals = 0
+        """Failures in a row, since the last list, in which the server did answer."""
+
+    @property
+    def state(self) -> State:
+        if isinstance(self.error, errors.Forbidden):
+            return "forbidden"
+        if self.table is None:
+            return "failing" if self.error else "syncing"
+        return "stale" if self.table.stale else "synced"
+
+    def take_owner_kinds(self) -> set[GroupKind]:
+        if self.table is None:
+            return set()
+        kinds, self.table.owner_kinds = self.table.owner_kinds, set()
+        return kinds
+
+    async def run(self) -> None:
+        """Run until cancelled."""
+        while True:
+            try:
+                if self._must_list:
+                    await self._list()
+                elif self.error:
+                    await self._api.check_version(self.resource, self.scope, self._version)
+                await self._watch()
+            except ApiError as error:
+                await self._recover_from(error)
+            except Exception as error:
+                log.exception("informer failed; listing again", kind=str(self.resource.kind))
+                self._must_list = True
+                await self._recover_from(ApiError(f"internal error: {type(error).__name__}"))
+
+    async def _list(self) -> None:
+        builder = TableBuilder(self.resource.kind, self.scope, self.table)
+        if self._may_use_watch_cache:
+            version = await self._api.list_cached(self.resource, self.scope, builder, self._version)
+        else:
+            version = await self._api.list(self.resource, self.scope, builder)
+        is_first = self.table is None
+        builder.table.stale = not is_first
+        await self._store.swap(builder.table)
+        self.table, self._version = builder.table, version
+        self._must_list, self._may_use_watch_cache, self.refusals = False, True, 0
+        self.lists += 1
+        self.last_contact = time.time()
+        if is_first:
+            self.error = None
+        self._on_change(self)
+
+    async def _watch(self) -> None:
+        began, version = time.monotonic(), self._version
+        probation: list[asyncio.TimerHandle] = []
+
+        def on_open() -> None:
+            self.last_contact = time.time()
+            probation.append(asyncio.get_running_loop().call_later(_PROBATION, self._mark_synced))
+
+        try:
+            await self._api.watch(self.resource, self.scope, version, on_open, self._apply)
+        finally:
+            for timer in probation:
+                timer.cancel()
+        if self._version != version:
+            return
+        lasted = time.monotonic() - began
+        if lasted < _PROBATION:
+            raise ApiError("the watch ended at once, without an event")
+        if lasted >= SHORTEST_WATCH:
+            # Not even a bookmark. The version may be one that the server will never reach.
+            await self._api.check_version(self.resource, self.scope, version)
+
+    def _apply(self, events: Iterable[Event]) -> None:
+        table = self.table
+        assert table is not None
+        self.last_contact = time.time()
+        try:
+            for event in events:
+                if event.type == "DELETED":
+                    self._store.remove(table, event.record)
+                elif event.type != "BOOKMARK":
+                    self._store.put(table, event.record)
+                self.events += event.type != "BOOKMARK"
+                self._version = event.version or self._version
+        finally:
+            if table.owner_kinds:
+                self._on_change(self)
+
+    def _mark_synced(self) -> None:
+        self._failures = self.refusals = 0
+        if self.table and self.table.stale:
+            self.table.stale, self.error = False, None
+            self._on_change(self)
+
+    async def _recover_from(self, error: ApiError) -> None:
+        if isinstance(error, errors.Forbidden):
+            rule = missing_rule(self.resource, self.scope, "get list watch")
+            error = errors.Forbidden(f"not allowed to list and watch {self.resource.kind}. {rule}")
+        self._plan_next_attempt(error)
+        if self.table:
+            self.table.stale = True
+        self.error, self.last_error = error, str(error)
+        self._on_change(self)
+
+        # The first retry is at once: a 410 or a closed connection is routine.
+        delay = min(_FIRST_DELAY * (2 ** min(self._failures, 8) - 1), _LONGEST_DELAY)
+        self._failures += 1
+        told = min(error.retry_after, _LONGEST_RETRY_AFTER)
+        await asyncio.sleep(max(told, delay * random.uniform(0.5, 1)))
+
+    def _plan_next_attempt(self, error: ApiError) -> None:
+        if isinstance(error, errors.VersionTooNew) or (
+            isinstance(error, errors.Expired) and self._must_list
+        ):
+            self._must_list, self._may_use_watch_cache = True, False
+        elif isinstance(error, errors.Expired | errors.Undecodable | errors.NotServed):
+            self._must_list = True
+        elif not isinstance(error, errors.Unreachable | errors.Throttled):
+            self.refusals += 1
+            self._must_list |= self.refusals >= _REFUSALS_BEFORE_RELIST
