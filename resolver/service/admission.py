@@ -1,0 +1,117 @@
+"""The ownership check as a validating admission webhook."""
+
+import asyncio
+from typing import Literal
+
+from msgspec import Struct, structs
+
+from resolver.graph.findings import Finding, severity_of
+from resolver.graph.messages import explain_discreetly
+from resolver.graph.records import Reference
+from resolver.graph.walk import Link
+from resolver.kube.metadata import ObjectMeta
+from resolver.service.check import inspect_submitted
+from resolver.service.cluster import Cluster
+from resolver.service.errors import Refusal
+from resolver.service.inquiry import Inquiry
+from resolver.service.queries import Manifest, submitted
+
+Mode = Literal["warn", "deny"]
+
+_PATIENCE = 1
+_DEADLINE = 1.5
+_MOST_MESSAGES = 10
+
+
+class _Metadata(ObjectMeta):
+    finalizers: list[str] | None = None
+
+
+class _Object(Struct, rename="camel"):
+    api_version: str = ""
+    kind: str = ""
+    metadata: _Metadata | None = None
+
+
+class AdmissionRequest(Struct, rename="camel"):
+    uid: str
+    operation: str = ""
+    namespace: str | None = None
+    object: _Object | None = None
+    old_object: _Object | None = None
+
+
+class AdmissionReview(Struct):
+    request: AdmissionRequest
+
+
+class AdmissionStatus(Struct):
+    code: int
+    message: str
+
+
+class AdmissionResponse(Struct, omit_defaults=True):
+    uid: str
+    allowed: bool
+    warnings: list[str] = []
+    status: AdmissionStatus | None = None
+
+
+class AdmissionReply(Struct, rename="camel"):
+    response: AdmissionResponse
+    api_version: str = "admission.k8s.io/v1"
+    kind: str = "AdmissionReview"
+
+
+async def admit(cluster: Cluster, request: AdmissionRequest, mode: Mode) -> AdmissionReply:
+    """Allows whenever it is unsure or slow. Denies only in `deny` mode, and on a proven fault."""
+    try:
+        findings = await asyncio.wait_for(_findings(cluster, request), _DEADLINE)
+    except (Refusal, TimeoutError):
+        findings = []
+    faults = [each for each in findings if severity_of(each.reason) == "error"]
+    if faults and mode == "deny" and not _removes_finalizer(request):
+        status = AdmissionStatus(403, " ".join(_messages(faults)))
+        return AdmissionReply(AdmissionResponse(request.uid, allowed=False, status=status))
+    return AdmissionReply(AdmissionResponse(request.uid, True, _messages(findings)))
+
+
+async def _findings(cluster: Cluster, request: AdmissionRequest) -> list[Finding]:
+    new = request.object
+    if request.operation not in ("CREATE", "UPDATE") or not new or not new.metadata:
+        return []
+    if new.metadata.deletion_timestamp or not new.metadata.owner_references:
+        return []
+    cluster.require_ready()
+    inquiry = Inquiry(cluster, patience=_PATIENCE)
+    link = await submitted(
+        inquiry, Manifest(new.api_version, new.kind, new.metadata), request.namespace
+    )
+    cluster.require_in_scope(link.record.namespace)
+
+    # A reference that was there before is not this request's doing, whatever its flags are now.
+    old = request.old_object.metadata if request.old_object else None
+    before = {_target(each) for each in old.record(link.record.kind).owners} if old else set()
+    added = tuple(each for each in link.record.owners if _target(each) not in before)
+    if not added or not link.resource.plural:
+        return []
+    only_added = Link(link.resource, structs.replace(link.record, owners=added))
+    return (await inspect_submitted(inquiry, only_added, link.record)).findings
+
+
+def _target(reference: Reference) -> object:
+    return structs.replace(reference, controller=False)
+
+
+def _removes_finalizer(request: AdmissionRequest) -> bool:
+    return bool(_finalizers(request.old_object) - _finalizers(request.object))
+
+
+def _finalizers(manifest: _Object | None) -> set[str]:
+    return set(manifest.metadata.finalizers or ()) if manifest and manifest.metadata else set()
+
+
+def _messages(findings: list[Finding]) -> list[str]:
+    """The API server drops a warning that holds a control character."""
+    messages = map(explain_discreetly, findings[:_MOST_MESSAGES])
+    return ["".join(c if c.isprintable() else "?" for c in message) for message in messages]

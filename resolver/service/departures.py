@@ -1,0 +1,110 @@
+"""What is remembered of pods and owners that are going or gone."""
+
+from collections.abc import Callable, Mapping
+
+from cachetools import TTLCache
+from msgspec import Struct
+
+from resolver.cache.store import Store
+from resolver.graph.kinds import POD
+from resolver.graph.records import Record, Reference
+from resolver.graph.walk import Link
+
+MOST_DELETED_PODS = 20_000
+CASCADE_GRACE = 5
+"""Seconds for which a cascading delete may stand still before its leftovers are findings."""
+
+
+class Lineage(Struct, frozen=True, gc=False):
+    """The references that a pod had, and the owners above it by uid."""
+
+    references: tuple[Reference, ...]
+    owners: Mapping[str, Link]
+
+
+class DeletedPod(Struct, frozen=True, gc=False):
+    record: Record
+    lineage: Lineage
+
+
+class Departures:
+    """Notes a pod's owners just before it or one of them goes, so that its answer can be repeated.
+
+    Only owners that the pod really had are noted. One that was gone before the pod came is not,
+    so a pod with a bad reference keeps its problem.
+    """
+
+    def __init__(
+        self, store: Store, trace: Callable[[Record, Lineage | None], Lineage], keep_deleted: float
+    ) -> None:
+        """`trace` gives a pod's present owners, filling gaps from those noted earlier."""
+        self._store = store
+        self._trace = trace
+        self._lineages: dict[str, Lineage] = {}
+        """By the uid of a pod that is in the store, so no larger than it."""
+        self._by_name: TTLCache[tuple[str, str], DeletedPod] = TTLCache(
+            MOST_DELETED_PODS, keep_deleted
+        )
+        self._by_uid: TTLCache[str, DeletedPod] = TTLCache(MOST_DELETED_PODS, keep_deleted)
+        self._cascading: TTLCache[str, bool] = TTLCache(MOST_DELETED_PODS, CASCADE_GRACE)
+
+    def lineage(self, pod: Record) -> Lineage | None:
+        """The owners to show for a pod that is still there: none unless it is terminating."""
+        return self._lineages.get(pod.uid) if pod.terminating else None
+
+    def deleted_pod(self, namespace: str, name: str) -> DeletedPod | None:
+        return self._by_name.get((namespace, name))
+
+    def deleted_pod_by_uid(self, uid: str) -> DeletedPod | None:
+        return self._by_uid.get(uid)
+
+    def namespaces_of_deleted(self, name: str) -> list[str]:
+        return [namespace for namespace, each in self._by_name if each == name]
+
+    def is_cascading(self, owner_uid: str) -> bool:
+        """Whether this owner was just deleted, or its dependents are still being collected."""
+        return owner_uid in self._cascading
+
+    def on_change(self, old: Record | None, new: Record | None) -> None:
+        if old is None:
+            return
+        for reference in old.owners:
+            if reference.uid in self._cascading:
+                self._cascading[reference.uid] = True
+        if new is None and (dependents := self._store.referring_to(old.uid)):
+            self._cascading[old.uid] = True
+            self._note_pods_below(dependents)
+        if old.kind != POD.kind:
+            return
+        if new is None:
+            self._bury(old)
+        elif new.terminating:
+            self._lineages[old.uid] = self._last_lineage(old)
+
+    def _last_lineage(self, pod: Record) -> Lineage:
+        noted = self._lineages.get(pod.uid)
+        return noted if noted and pod.terminating else self._trace(pod, noted)
+
+    def _note_pods_below(self, pending: list[Record]) -> None:
+        seen = set()
+        by_family: dict[object, Lineage] = {}
+        while pending:
+            record = pending.pop()
+            if record.uid in seen:
+                continue
+            seen.add(record.uid)
+            pending += self._store.referring_to(record.uid)
+            if record.kind == POD.kind:
+                # Siblings have one lineage: a DaemonSet's thousands are traced once.
+                noted = self._lineages.get(record.uid)
+                family = (record.namespace, record.owners, record.terminating, id(noted))
+                if family not in by_family:
+                    by_family[family] = self._last_lineage(record)
+                self._lineages[record.uid] = by_family[family]
+
+    def _bury(self, pod: Record) -> None:
+        deleted = DeletedPod(pod, self._last_lineage(pod))
+        self._lineages.pop(pod.uid, None)
+        self._by_name[pod.namespace, pod.name] = self._by_uid[pod.uid] = deleted
+        if pod.mirror_uid:
+            self._by_uid[pod.mirror_uid] = deleted

@@ -1,0 +1,67 @@
+"""Which workload controls this object?"""
+
+import structlog
+
+from resolver.graph.kinds import POD
+from resolver.graph.walk import Walk, walk
+from resolver.service import documents
+from resolver.service.errors import BadRequest
+from resolver.service.inquiry import Inquiry
+from resolver.service.locate import Located, locate, locate_by_uid, locate_spelled
+from resolver.service.queries import Query, submitted
+from resolver.service.view import ClusterView
+
+log = structlog.get_logger()
+
+FORMS = (
+    "ask with one of pod=NAMESPACE/NAME, pod=NAME[&namespace=NAMESPACE], uid=UID, "
+    "or kind=KIND&name=NAME[&namespace=NAMESPACE][&apiVersion=GROUP/VERSION]"
+)
+
+
+async def resolve(inquiry: Inquiry, query: Query) -> documents.Answer:
+    try:
+        located = await _locate(inquiry, query)
+    except BadRequest as error:
+        raise BadRequest(f"{error}; {FORMS}") from None
+    return await answer_for(inquiry, located, follow_owners=bool(query.follow))
+
+
+async def answer_for(
+    inquiry: Inquiry, located: Located, *, follow_owners: bool
+) -> documents.Answer:
+    record = located.link.record
+    walked, stale = await inquiry.settle(walk_from, inquiry, located, follow_owners)
+    answer = documents.answer(walked, deleted=located.deleted, stale=stale)
+    if answer.status == "static":
+        log.debug("static pod: no workload controls it", pod=f"{record.namespace}/{record.name}")
+    return answer
+
+
+def walk_from(inquiry: Inquiry, located: Located, follow_owners: bool = False) -> tuple[Walk, bool]:
+    """A rule for `Inquiry.settle`. Also says whether the walk is stale."""
+    view = ClusterView(inquiry, located.lineage, located.submitted)
+    return walk(view, located.link, follow_owners=follow_owners), located.stale or view.stale
+
+
+async def _locate(inquiry: Inquiry, query: Query) -> Located:
+    by_kind = query.kind or query.name or query.api_version
+    if bool(query.pod) + bool(query.uid) + bool(by_kind) + bool(query.object) != 1:
+        raise BadRequest("the query must name exactly one object")
+    if query.pod:
+        namespace, slash, name = query.pod.rpartition("/")
+        if slash and (not namespace or (query.namespace or namespace) != namespace):
+            raise BadRequest("the namespace in pod= is empty, or contradicts namespace=")
+        return await locate(inquiry, POD, namespace or query.namespace, name)
+    if query.uid:
+        if query.namespace:
+            raise BadRequest("uid= takes no namespace")
+        return await locate_by_uid(inquiry, query.uid)
+    if query.object:
+        link = await submitted(inquiry, query.object, query.namespace)
+        await inquiry.require("get", link.resource, link.record.namespace)
+        inquiry.cluster.require_in_scope(link.record.namespace)
+        return Located(link, submitted=frozenset(link.record.owners))
+    if not (query.kind and query.name):
+        raise BadRequest("kind and name go together")
+    return await locate_spelled(inquiry, query.kind, query.name, query.namespace, query.api_version)

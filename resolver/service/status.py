@@ -1,0 +1,58 @@
+"""The state of the cache, kind by kind."""
+
+from datetime import UTC, datetime
+
+from resolver import __version__
+from resolver.cache.informer import Informer
+from resolver.graph.kinds import Resource
+from resolver.kube.snapshot import Snapshot
+from resolver.service.documents import KindStatus, ServiceStatus
+from resolver.service.errors import Unavailable
+from resolver.service.inquiry import Inquiry
+
+
+async def service_status(inquiry: Inquiry) -> ServiceStatus:
+    cluster, informers = inquiry.cluster, inquiry.cluster.informers
+    kinds = []
+    for informer in informers or ():
+        # Counts, namespaces and errors are for those who could list the objects themselves.
+        if await _may_list(inquiry, informer.resource, informer.scope):
+            kinds.append(_of_informer(informer, informer.table.size if informer.table else 0))
+        elif not informer.scope:
+            kinds.append(_of_informer(informer, None))
+    for table in () if informers else cluster.store.tables():
+        resource = cluster.directory.catalog.resources[table.kind]
+        name = (resource.api_version, table.kind.kind, table.scope or None)
+        kinds.append(KindStatus(*name, "synced", table.size, 1, 0, None, None))
+
+    waiting = informers.why_not_ready() if informers and not informers.synced.is_set() else None
+    return ServiceStatus(
+        ready=waiting is None,
+        stale=any(table.stale for table in cluster.store.tables()),
+        message=waiting,
+        version=__version__,
+        source="snapshot" if isinstance(cluster.source, Snapshot) else "cluster",
+        kinds=kinds,
+    )
+
+
+async def _may_list(inquiry: Inquiry, resource: Resource, scope: str) -> bool:
+    try:
+        return await inquiry.allows("list", resource, scope)
+    except Unavailable:
+        return False  # An outage is when this page is wanted most.
+
+
+def _of_informer(informer: Informer, objects: int | None) -> KindStatus:
+    contact = informer.last_contact
+    return KindStatus(
+        informer.resource.api_version,
+        informer.resource.kind.kind,
+        informer.scope or None,
+        informer.state,
+        objects,
+        informer.lists,
+        informer.events,
+        datetime.fromtimestamp(contact, UTC).isoformat(timespec="seconds") if contact else None,
+        None if objects is None else informer.last_error,
+    )

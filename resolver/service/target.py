@@ -1,0 +1,127 @@
+"""Can a VerticalPodAutoscaler target this object, and which pods would it select?"""
+
+from collections.abc import Sequence
+from contextlib import suppress
+
+from resolver.cache.pacing import Pace
+from resolver.graph.judgement import Fault
+from resolver.graph.kinds import WELL_KNOWN
+from resolver.graph.messages import describe, explain_problem, missing_rule
+from resolver.graph.records import Record
+from resolver.graph.walk import Link, Walk
+from resolver.kube import errors as kube
+from resolver.service import documents
+from resolver.service.dependents import below
+from resolver.service.documents import Target, TargetReason
+from resolver.service.errors import NotFound, Unavailable
+from resolver.service.inquiry import Inquiry
+from resolver.service.locate import Located, locate_spelled
+from resolver.service.resolve import walk_from
+
+_MOST_ALTERNATIVES = 10
+
+
+async def check_target(
+    inquiry: Inquiry, kind: str, name: str, namespace: str | None, api_version: str | None
+) -> Target:
+    located = await locate_spelled(inquiry, kind, name, namespace, api_version)
+    try:
+        return await _judge(inquiry, located)
+    except kube.NotFound:
+        return await _judge_successor(inquiry, located.link)
+
+
+async def _judge_successor(inquiry: Inquiry, cached: Link) -> Target:
+    """The cache was a moment behind a delete, or a re-creation."""
+    resource, record = cached.resource, cached.record
+    inquiry.cluster.reads.on_change(record, None)
+    successor = await inquiry.cluster.reads.read(
+        resource, record.namespace, record.name, record.uid, guess=False
+    )
+    if successor is None:
+        raise NotFound(f"{describe(record)} does not exist", confirmed=True)
+    if isinstance(successor, Record):
+        with suppress(kube.NotFound):
+            return await _judge(inquiry, Located(Link(resource, successor)))
+    raise Unavailable(f"{describe(record)} is changing; try again shortly")
+
+
+async def _judge(inquiry: Inquiry, located: Located) -> Target:
+    subject = located.link
+    what = describe(subject.record)
+    if located.deleted:
+        raise NotFound(f"{what} has been deleted", confirmed=False)
+    walked, _ = await inquiry.settle(walk_from, inquiry, located)
+    controller, problem = walked.controller, walked.problem
+
+    if subject.record.kind not in WELL_KNOWN and not subject.resource.scalable:
+        if subject.resource.scalable is None:
+            raise Unavailable(f"without its CRD, whether {what} has /scale is not known")
+        instead = [controller] if controller else await _targets_below(inquiry, subject)
+        message = f"{what} is not a well-known workload and has no /scale subresource."
+        return _invalid(walked, "not_scalable", message, instead)
+    if problem and isinstance(problem.cause, Fault):
+        return _invalid(walked, "broken", explain_problem(problem))
+    if problem and problem.cause.reason == "forbidden":
+        return _invalid(walked, "forbidden", explain_problem(problem))
+    if problem:
+        raise Unavailable(explain_problem(problem))
+    if controller and controller is not subject:
+        message = f"{what} is not the topmost well-known or scalable controller."
+        return _invalid(walked, "not_topmost", message, [controller])
+    return _judge_selector(walked, await inquiry.cluster.selectors.of(subject))
+
+
+def _judge_selector(walked: Walk, selector: str | kube.ApiError) -> Target:
+    subject = walked.subject
+    what, well_known = describe(subject.record), subject.record.kind in WELL_KNOWN
+    if selector == "":
+        remedy = (
+            "Give its pod template labels, and select them."
+            if well_known
+            else "Its CRD needs a labelSelectorPath, and its operator must fill that field."
+        )
+        return _invalid(walked, "no_selector", f"{what} has no pod selector. {remedy}")
+    if isinstance(selector, str):
+        message = f"{what} is a valid target."
+        return Target(True, None, message, documents.identity(subject), selector, [])
+    if isinstance(selector, kube.NotFound):
+        raise kube.NotFound(str(selector))
+    if isinstance(selector, kube.Forbidden):
+        subresource = "" if well_known else "scale"
+        rule = missing_rule(subject.resource, subject.record.namespace, "get", subresource)
+        return _invalid(walked, "forbidden", f"The selector of {what} could not be read. {rule}")
+    if isinstance(selector, kube.InternalError) and not well_known:
+        message = f"/scale of {what} fails; is its replicas field set? Reading it, {selector}"
+        return _invalid(walked, "scale_unreadable", message)
+    raise Unavailable(f"the selector of {what} could not be read: {selector}")
+
+
+def _invalid(
+    walked: Walk, reason: TargetReason, message: str, instead: Sequence[Link] = ()
+) -> Target:
+    if instead:
+        message += f" Target {' or '.join(describe(each.record) for each in instead)} instead."
+    return Target(
+        None if reason == "forbidden" else False,
+        reason,
+        message,
+        documents.identity(walked.controller) if walked.controller else None,
+        None,
+        [documents.identity(each) for each in instead],
+    )
+
+
+async def _targets_below(inquiry: Inquiry, top: Link) -> list[Link]:
+    """An operator's resource that cannot be scaled usually controls a workload that can."""
+    targets = []
+    async for dependent in Pace().over(below(inquiry.cluster, top)):
+        link = dependent.link
+        could_be = link.record.kind in WELL_KNOWN or link.resource.scalable
+        if could_be and await inquiry.allows("list", link.resource, link.record.namespace):
+            walked, _ = await inquiry.settle(walk_from, inquiry, Located(link))
+            if walked.controller is link and not walked.problem:
+                targets.append(link)
+        if len(targets) == _MOST_ALTERNATIVES:
+            break
+    return targets
