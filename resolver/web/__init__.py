@@ -1,0 +1,1 @@
+"""The HTTP service: routes, access control, metrics and the page."""

@@ -1,0 +1,127 @@
+"""The service's own metrics. No label takes its value from a request."""
+
+import asyncio
+import time
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import accumulate
+from typing import get_args
+
+from prometheus_client import CollectorRegistry, ProcessCollector, generate_latest
+from prometheus_client.core import (
+    CounterMetricFamily,
+    GaugeMetricFamily,
+    HistogramMetricFamily,
+    Metric,
+)
+
+from resolver import __version__
+from resolver.cache.informer import Informer
+from resolver.graph.findings import Reason, severity_of
+from resolver.graph.kinds import GroupKind
+from resolver.service.audit import audit
+from resolver.service.cluster import Cluster
+from resolver.service.inquiry import Inquiry
+
+_PREFIX = "kube_resolver_"
+_BUCKETS = (0.0001, 0.0005, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
+_AUDIT_SHARE = 0.02
+"""Of one core, at most, for the audits behind the findings gauge."""
+_AUDIT_WAIT = 2
+
+
+class Metrics:
+    """Counts in plain dicts: one thread needs no locks, which would cost a tenth of a request."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._requests: defaultdict[tuple[str, str], int] = defaultdict(int)
+        self._latencies: defaultdict[str, list[int]] = defaultdict(
+            lambda: [0] * (len(_BUCKETS) + 1)
+        )
+        self._seconds: defaultdict[str, float] = defaultdict(float)
+        self._findings: Counter[str] | None = None
+        self._audit: asyncio.Task[None] | None = None
+        self._next_audit_at = 0.0
+        self._registry = CollectorRegistry()
+        ProcessCollector(registry=self._registry)
+        self._registry.register(self)
+
+    def observe(self, route: str, outcome: str, seconds: float) -> None:
+        self._requests[route, outcome] += 1
+        self._latencies[route][bisect_left(_BUCKETS, seconds)] += 1
+        self._seconds[route] += seconds
+
+    async def scrape(self) -> bytes:
+        """A scrape starts the audit, so a service that nobody scrapes does not pay for one."""
+        if self._cluster.is_ready and time.monotonic() >= self._next_audit_at:
+            if self._audit is None or self._audit.done():
+                self._audit = asyncio.create_task(self._count_findings())
+            await asyncio.wait([self._audit], timeout=_AUDIT_WAIT)
+        return generate_latest(self._registry)
+
+    async def _count_findings(self) -> None:
+        began = time.process_time()
+        report = await audit(Inquiry(self._cluster), "")
+        self._findings = Counter(finding.reason for finding in report.findings)
+        cost = time.process_time() - began
+        self._next_audit_at = time.monotonic() + min(cost / _AUDIT_SHARE, 300)
+
+    def collect(self) -> Iterator[Metric]:
+        cluster = self._cluster
+        yield _gauge("build_info", "The running version.", ["version"], [([__version__], 1)])
+        yield _gauge("ready", "Whether the first sync is done.", [], [([], cluster.is_ready)])
+        requests = self._requests.items()
+        yield _counter("requests", "HTTP requests.", ["route", "outcome"], requests)
+        yield self._latency()
+        reads = [([result], count) for result, count in cluster.reads.counts.items()]
+        yield _counter("live_reads", "Single GETs to the API server.", ["result"], reads)
+        if self._findings is not None:
+            found = [([r, severity_of(r)], self._findings[r]) for r in get_args(Reason)]
+            yield _gauge("findings", "Findings of the last audit.", ["reason", "severity"], found)
+        yield from self._by_kind()
+
+    def _latency(self) -> Metric:
+        name = f"{_PREFIX}request_duration_seconds"
+        family = HistogramMetricFamily(name, "Time to answer.", labels=["route"])
+        for route, counts in self._latencies.items():
+            buckets = zip([*map(str, _BUCKETS), "+Inf"], accumulate(counts), strict=True)
+            family.add_metric([route], list(buckets), self._seconds[route])
+        return family
+
+    def _by_kind(self) -> Iterator[Metric]:
+        labels = ["group", "kind"]
+        sizes: Counter[GroupKind] = Counter()
+        for table in self._cluster.store.tables():
+            sizes[table.kind] += table.size
+        yield _gauge("objects", "Objects in the cache.", labels, sizes.items())
+
+        kinds: defaultdict[GroupKind, list[Informer]] = defaultdict(list)
+        for informer in self._cluster.informers or ():
+            kinds[informer.resource.kind].append(informer)
+        up = [(kind, all(i.state == "synced" for i in each)) for kind, each in kinds.items()]
+        yield _gauge("watch_up", "Whether the kind is synced and watched.", labels, up)
+        heard = [(kind, min(i.last_contact or 0 for i in each)) for kind, each in kinds.items()]
+        yield _gauge("last_contact_timestamp_seconds", "When its watch last spoke.", labels, heard)
+        relists = [(kind, sum(max(i.lists - 1, 0) for i in each)) for kind, each in kinds.items()]
+        yield _counter("relists", "Lists after the first.", labels, relists)
+        events = [(kind, sum(i.events for i in each)) for kind, each in kinds.items()]
+        yield _counter("watch_events", "Watch events, without bookmarks.", labels, events)
+
+
+_Samples = Iterable[tuple[Iterable[str], float]]
+
+
+def _gauge(name: str, meaning: str, labels: list[str], samples: _Samples) -> Metric:
+    return _filled(GaugeMetricFamily(_PREFIX + name, meaning, labels=labels), samples)
+
+
+def _counter(name: str, meaning: str, labels: list[str], samples: _Samples) -> Metric:
+    return _filled(CounterMetricFamily(_PREFIX + name, meaning, labels=labels), samples)
+
+
+def _filled(family: GaugeMetricFamily | CounterMetricFamily, samples: _Samples) -> Metric:
+    for values, value in samples:
+        family.add_metric(list(values), value)
+    return family

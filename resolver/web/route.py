@@ -1,0 +1,26 @@
+"""What the service knows of a route: enough to serve it, and to describe it."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass
+
+from aiohttp.web import BaseRequest
+
+from resolver.service.inquiry import Inquiry
+from resolver.web.handlers import Outcome
+from resolver.web.parameters import Parameters
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    method: str
+    path: str
+    handler: Callable[[BaseRequest, Inquiry], Awaitable[Outcome]]
+    summary: str = ""
+    """Empty for a route that is left out of the OpenAPI file."""
+    parameters: type[Parameters] = Parameters
+    body: type | None = None
+    reply: type | None = None
+    """None for plain text."""
+    public: bool = False
+    """Needs no token."""
+    needs_sync: bool = True
