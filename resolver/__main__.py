@@ -1,0 +1,3 @@
+from resolver.cli.main import main
+
+main()

@@ -1,0 +1,77 @@
+"""The service on a throwaway cluster, or where none can be had, on a dump of the same sample."""
+
+import socket
+import sys
+from contextlib import ExitStack, suppress
+from functools import partial
+from pathlib import Path
+
+from resolver.cli import logs
+from resolver.cli.failure import Failure
+from resolver.cli.options import LogLevel, Origin
+from resolver.cli.serving import Front, serve
+from resolver.sandbox import (
+    DEFAULT_VERSION,
+    SAMPLE_SNAPSHOT,
+    Sandbox,
+    SandboxError,
+    SandboxUnavailable,
+    create_sample,
+)
+from resolver.service.settings import Settings
+from resolver.web.address import Address, is_loopback
+
+
+def run_demo(address: Address, version: str | None) -> None:
+    _check_address(address)
+    logs.configure(LogLevel.WARNING)
+    with suppress(KeyboardInterrupt), ExitStack() as stack:
+        try:
+            sandbox = stack.enter_context(Sandbox(version or DEFAULT_VERSION, progress=_tell))
+            _tell("Letting the controllers create the sample's pods")
+            create_sample(sandbox)
+            origin = Origin(kubeconfig=str(sandbox.kubeconfig))
+        except SandboxUnavailable as error:
+            if version:
+                raise Failure(str(error)) from None
+            _tell(f"No local cluster can run here: {error}")
+            _tell("Serving a bundled snapshot of the same sample instead.")
+            origin = Origin(snapshot=str(SAMPLE_SNAPSHOT))
+        except SandboxError as error:
+            raise Failure(str(error)) from None
+        settings = Settings(watch=("PersistentVolumeClaim",))
+        serve(origin, settings, Front(address), partial(_invite, origin))
+
+
+def _check_address(address: Address) -> None:
+    """Before the download and the start, not after them."""
+    if not is_loopback(address.host):
+        raise Failure("the demo has no access control, so it listens on loopback only")
+    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
+    try:
+        socket.create_server(address, family=family).close()
+    except OSError:
+        raise Failure(f"{address} is in use; pick another with --listen") from None
+
+
+def _tell(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+def _invite(origin: Origin, address: Address) -> None:
+    url = f"http://{address}"
+    source = (
+        f"--snapshot {origin.snapshot}" if origin.snapshot else f"--kubeconfig {origin.kubeconfig}"
+    )
+    command = Path(sys.executable).with_name("kube-resolver")
+    lines = [
+        f"\nkube-resolver is ready. Open {url}/ in a browser, or try:\n",
+        f"  curl '{url}/resolve?pod=shop/db-0'",
+        f"  curl '{url}/workloads?namespace=shop'",
+        f"  curl '{url}/target?kind=Deployment&namespace=shop&name=web'",
+        f"  curl '{url}/audit'",
+        f"  {command} tree deploy/web -n shop {source}",
+    ]
+    if origin.kubeconfig:
+        lines.append(f"  kubectl {source} get pods -A")
+    print(*lines, "\nCtrl-C stops it and removes everything.", sep="\n", flush=True)
