@@ -1,0 +1,49 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(VENV)/bin
+PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
+LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
+
+# Kubernetes:Python pairs for `make test-versions`.
+VERSIONS ?= 1.25:3.11 1.30:3.13 1.34:3.11 1.34:3.13
+
+.PHONY: demo test lint test-versions bench lock
+
+demo: $(VENV)/.demo
+	@$(BIN)/kube-resolver demo $(ARGS)
+
+test: lint
+	@.ci/install-tools $(BIN)
+	PATH="$(abspath $(BIN)):$$PATH" pytest $(ARGS)
+
+lint: $(VENV)/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+test-versions:
+	@set -e; for pair in $(VERSIONS); do \
+		echo "== Kubernetes $${pair%:*}, Python $${pair#*:}"; \
+		KUBERNETES_VERSION=$${pair%:*} $(MAKE) test PYTHON=python$${pair#*:} VENV=.venv-$${pair#*:}; \
+	done
+
+bench: $(VENV)/.dev
+	$(BIN)/python -m benchmarks $(ARGS)
+
+# Needs uv. ARGS=--upgrade moves to the newest releases.
+lock:
+	$(LOCK) $(ARGS) pyproject.toml --extra sandbox --group dev -o requirements/dev.txt
+	$(LOCK) -c requirements/dev.txt pyproject.toml --extra sandbox --group build -o requirements/demo.txt
+	$(LOCK) -c requirements/dev.txt pyproject.toml -o requirements/runtime.txt
+	$(LOCK) -c requirements/dev.txt --group build -o requirements/build.txt
+
+$(VENV)/.demo $(VENV)/.dev: $(VENV)/.%: requirements/%.txt pyproject.toml | $(BIN)/python
+	@echo "Installing requirements/$*.txt into $(VENV)"
+	@$(PIP) install --require-hashes -r $<
+	@$(PIP) install --no-deps --no-build-isolation --editable .
+	@touch $@
+
+$(BIN)/python:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("kube-resolver needs Python 3.11 or later; try: make PYTHON=python3.13")'
+	$(PYTHON) -m venv $(VENV)
