@@ -16,8 +16,6 @@ namespaces: []
 # none: whoever can reach the Service sees every name.
 auth: kubernetes
 
-# Use "[::]" in an IPv6 cluster.
-listenHost: 0.0.0.0
 logLevel: info
 # More flags for `serve`, such as --watch=configmaps (which needs rbac.extraKinds too).
 extraArgs: []

@@ -5,6 +5,7 @@ from functools import partial
 
 import pytest
 
+from resolver.web.address import parse_address
 from tests.support.objects import manifest, new_namespace
 from tests.support.tools import require, start_sandbox
 
@@ -73,7 +74,10 @@ def run_pod(cluster, kubectl, serve, tmp_path):
         container = [*spec.get("initContainers", ()), *spec["containers"]][0]
         command, *args = container["args"]
         assert command == "serve"
-        args = [arg for arg in args if not arg.startswith("--listen=")]
+        (listen,) = (arg for arg in args if arg.startswith("--listen="))
+        args.remove(listen)
+        address = parse_address(listen.removeprefix("--listen="))
+        assert all(port["containerPort"] == address.port for port in container.get("ports", ()))
         for variable in container.get("env", ()):
             assert variable["valueFrom"]["fieldRef"]["fieldPath"] == "metadata.namespace"
             args = [arg.replace(f"$({variable['name']})", namespace) for arg in args]

@@ -29,7 +29,7 @@ spec:
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - serve
-            - --listen={{ .Values.listenHost }}:8080
+            - --listen=:8080
             - --auth={{ .Values.auth }}
             - --log-level={{ .Values.logLevel }}
             # Keep answering until the Service has stopped sending requests here.
