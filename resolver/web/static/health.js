@@ -1,0 +1,72 @@
+// Polls /status, and says above every view when the answers may not be current.
+
+import { get } from "./api.js";
+import { byId, fill, h } from "./dom.js";
+import { badge, sentence } from "./widgets.js";
+
+const POLL_MS = 5000;
+const PATIENCE_MS = 10000;
+
+/** Sends "status" with each document, "recovered" after trouble, and "unauthenticated". */
+export const health = new EventTarget();
+
+let timer;
+let latestCheck = 0;
+let shown = { label: "", text: "" };
+
+export async function checkHealth() {
+  clearTimeout(timer);
+  const thisCheck = ++latestCheck;
+  let status, error;
+  try {
+    status = await get("status", {}, AbortSignal.timeout(PATIENCE_MS));
+  } catch (caught) {
+    error = caught;
+  }
+  if (thisCheck !== latestCheck) return;
+  if (error?.code === "unauthenticated") {
+    // Polling resumes with a new token: until then each poll would only be refused.
+    show({ label: "", text: "" });
+    health.dispatchEvent(new CustomEvent("unauthenticated", { detail: error }));
+    return;
+  }
+  timer = setTimeout(checkHealth, POLL_MS);
+  if (status) health.dispatchEvent(new CustomEvent("status", { detail: status }));
+  const wasDown = shown.isDown;
+  show(status ? stateOf(status) : stateOfFailure(error));
+  if (wasDown && !shown.isDown) health.dispatchEvent(new Event("recovered"));
+}
+
+function stateOfFailure(error) {
+  const label = error.code === "unreachable" ? "Unreachable" : "Unavailable";
+  const text = `${sentence(error.message)} What is shown may be out of date.`;
+  return { label, tone: "bad", text, isDown: true };
+}
+
+function stateOf({ ready, stale, message, source, kinds }) {
+  if (!ready) {
+    const text = sentence(message ?? "the cache is still filling");
+    return { label: "Not ready", tone: "warn", text, isDown: true };
+  }
+  if (stale) {
+    const down = new Set(kinds.filter((each) => each.state === "stale").map((each) => each.kind));
+    const which = down.size === 1 ? `The watch of ${[...down]} is` : "Watches are";
+    const text = `${which} down, so answers are the last known state.`;
+    return { label: "Stale", tone: "warn", text };
+  }
+  if (source === "snapshot") {
+    const text = "These answers come from a dump, not from a live cluster.";
+    return { label: "Snapshot", tone: "accent", text };
+  }
+  return { label: "Live", tone: "good", text: "" };
+}
+
+function show(state) {
+  // A screen reader would read the banner out again at every poll.
+  if (state.label === shown.label && state.text === shown.text) return;
+  shown = state;
+  const { label, tone, text } = state;
+  fill(byId("health"), label ? badge(label, tone) : null);
+  const banner = h("p", { class: tone }, h("strong", {}, `${label}.`), " ", text);
+  fill(byId("banner"), text ? banner : null);
+}
