@@ -5,7 +5,14 @@ import { list } from "./api.js";
 import { h } from "./dom.js";
 import { pager } from "./pager.js";
 import { unchecked } from "./unchecked.js";
-import { count, fateBadge, fullName, heading, kindAndLink, table } from "./widgets.js";
+import { badge, count, fullName, heading, kindAndLink, table } from "./widgets.js";
+
+const OUTCOMES = {
+  delete: ["would be deleted", "bad"],
+  drop_reference: ["would lose this owner", "warn"],
+  keep: ["would stay", "good"],
+  unknown: ["unknown", "plain"],
+};
 
 export async function deleteView(parameters, signal) {
   const token = parameters.continue;
@@ -13,7 +20,7 @@ export async function deleteView(parameters, signal) {
   const { object, items } = page;
   const columns = {
     Dependent: (row) => kindAndLink(row.object),
-    "The collector would": (row) => fateBadge(row.gc),
+    Outcome: (row) => badge(...OUTCOMES[row.gc]),
     Owner: (row) => kindAndLink(row.owner),
     Depth: (row) => row.depth,
   };

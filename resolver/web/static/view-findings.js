@@ -4,17 +4,7 @@ import { list } from "./api.js";
 import { h } from "./dom.js";
 import { pager } from "./pager.js";
 import { unchecked } from "./unchecked.js";
-import {
-  badge,
-  choice,
-  empty,
-  fateBadge,
-  fullName,
-  heading,
-  muted,
-  objectLink,
-  scopeOf,
-} from "./widgets.js";
+import { badge, choice, empty, fullName, heading, muted, objectLink, scopeOf } from "./widgets.js";
 
 const SEVERITIES = ["error", "warning", "info"];
 const REASONS = [
@@ -46,7 +36,7 @@ export async function findingsView({ namespace, severity, reason, continue: toke
   ];
 }
 
-function finding({ object, severity, reason, gc, message }) {
+function finding({ object, severity, reason, message }) {
   return h(
     "li",
     { class: "card" },
@@ -56,7 +46,6 @@ function finding({ object, severity, reason, gc, message }) {
       badge(severity),
       h("h2", {}, muted(object.kind), " ", objectLink(object, fullName(object))),
       h("code", {}, reason),
-      h("span", { class: "fate" }, muted("The collector will "), fateBadge(gc)),
     ),
     h("p", {}, message),
   );

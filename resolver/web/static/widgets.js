@@ -15,18 +15,9 @@ const TONES = {
   broken: "bad",
   error: "bad",
 };
-// Each completes "The garbage collector will…".
-const FATES = {
-  delete: ["delete it", "bad"],
-  drop_reference: ["keep it, drop the reference", "warn"],
-  keep: ["keep it", "good"],
-  unknown: ["(not known)", "plain"],
-};
 
 export const badge = (text, tone = TONES[text] ?? "plain") =>
   h("span", { class: `badge ${tone}` }, text);
-
-export const fateBadge = (gc) => badge(...(FATES[gc] ?? [gc]));
 
 export const muted = (...children) => h("span", { class: "muted" }, children);
 
