@@ -1,5 +1,6 @@
 """Run the chosen scenarios and report. A missed target is a result; a wrong answer is a failure."""
 
+import gc
 import signal
 import sys
 import time
@@ -28,6 +29,7 @@ _STANDALONE = {
 def main() -> None:
     options = parse_options()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
+    gc.freeze()  # A pause to collect our own imports would be timed as the service's.
     results = Results()
     try:
         _measure(results, options)

@@ -49,6 +49,8 @@ def write_plot(results: Results, path: Path) -> None:
         for title, labels in _PANELS.items()
         if (bars := {each: value for each, value in section.medians().items() if each in labels})
     ]
+    # A lone bar compares nothing, and the table has its figure.
+    panels = [panel for panel in panels if len(panel[2]) > 1] or panels
     rows = max(1, math.ceil(len(panels) / 2))
     canvas = Canvas(figsize=(13, 0.4 + 2.1 * rows), layout="constrained")
     canvas.suptitle(hardware(), fontsize=10)

@@ -89,19 +89,23 @@ def reference(owner: Member, *, controller: bool) -> Object:
     }
 
 
+def example(kind: Kind) -> Member:
+    shape = Shape(1, 1, 1) if kind in (POD, REPLICA_SET) else Shape(1, 1, 1, kind)
+    return next(shape.members(kind))
+
+
 @cache
 def _managed_fields(kind: Kind) -> list[Object]:
-    shape = Shape(1, 1, 1) if kind in (POD, REPLICA_SET) else Shape(1, 1, 1, kind)
-    example = manifest(next(shape.members(kind)))
-    metadata = {key: example["metadata"][key] for key in ("labels", "annotations")}
+    whole = manifest(example(kind))
+    metadata = {key: whole["metadata"][key] for key in ("labels", "annotations")}
     entry = {
         "operation": "Update",
         "apiVersion": kind.api_version,
         "time": _TIME,
         "fieldsType": "FieldsV1",
     }
-    written = _field_set({"metadata": metadata, "spec": example["spec"]})
-    reported = _field_set({"status": example["status"]})
+    written = _field_set({"metadata": metadata, "spec": whole["spec"]})
+    reported = _field_set({"status": whole["status"]})
     return [
         entry | {"manager": "kube-controller-manager", "fieldsV1": written},
         entry | {"manager": "kubelet", "subresource": "status", "fieldsV1": reported},

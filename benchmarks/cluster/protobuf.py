@@ -1,22 +1,33 @@
 """Object metadata in Kubernetes' protobuf, written without the service's own code."""
 
 import json
+from collections.abc import Iterable, Iterator
 from functools import cache, lru_cache
 
-from benchmarks.cluster.manifests import stored
+from benchmarks.cluster.manifests import example, stored
 from benchmarks.cluster.shapes import Kind, Member
 
 _MAGIC = b"k8s\0"
 
 
-def list_head(version: int, items_size: int) -> bytes:
-    """What comes before the items of a list."""
-    metadata = _field(1, _field(2, b"%d" % version))
-    return _preamble("PartialObjectMetadataList") + _key(2, len(metadata) + items_size) + metadata
+class List:
+    """A list encoded ahead of time, so that sending it never sets the pace.
 
+    Only what differs between items is kept: whole, the largest list would be gigabytes.
+    """
 
-def list_item(member: Member) -> bytes:
-    return _field(2, _object(member, 1))
+    def __init__(self, kind: Kind, members: Iterable[Member]) -> None:
+        self._ballast = _ballast(kind)
+        self._heads = [_field(2, _object(each, 1)).removesuffix(self._ballast) for each in members]
+        self._size = sum(map(len, self._heads)) + len(self._heads) * len(self._ballast)
+
+    def chunks(self) -> Iterator[bytes]:
+        metadata = _field(1, _field(2, b"1"))
+        yield (
+            _preamble("PartialObjectMetadataList") + _key(2, len(metadata) + self._size) + metadata
+        )
+        for start in range(0, len(self._heads), 128):
+            yield self._ballast.join([*self._heads[start : start + 128], b""])
 
 
 def watch_frame(event: str, member: Member, version: int) -> bytes:
@@ -26,25 +37,21 @@ def watch_frame(event: str, member: Member, version: int) -> bytes:
 
 
 def _object(member: Member, version: int) -> bytes:
-    if member.kind not in _ballast:
-        _ballast[member.kind] = _labels_and_managed_fields(member)
     fields = (
         _field(1, member.name.encode()),
         _field(3, member.namespace.encode()),
         _field(5, member.uid.encode()),
         _field(6, b"%d" % version),
         _owner_reference(member.owner) if member.owner else b"",
-        _ballast[member.kind],
+        _ballast(member.kind),
     )
     return _field(1, b"".join(fields))
 
 
-_ballast: dict[Kind, bytes] = {}
-"""The bulk of an object. The service only skips it, so one copy serves a whole kind."""
-
-
-def _labels_and_managed_fields(member: Member) -> bytes:
-    metadata = stored(member)["metadata"]
+@cache
+def _ballast(kind: Kind) -> bytes:
+    """Labels and managedFields. The service only skips them, so one copy serves a whole kind."""
+    metadata = stored(example(kind))["metadata"]
     fields = [
         _field(number, _field(1, key.encode()) + _field(2, value.encode()))
         for number, name in ((11, "labels"), (12, "annotations"))

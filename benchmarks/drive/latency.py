@@ -11,6 +11,8 @@ from contextlib import contextmanager
 from benchmarks.drive.http import Client
 from benchmarks.drive.questions import Questions
 
+_CONNECTIONS = 10
+
 
 def p99(values: Sequence[float]) -> float:
     return sorted(values)[math.ceil(len(values) * 0.99) - 1]
@@ -21,29 +23,30 @@ def light_load(url: str, questions: Questions, per_second: int = 100) -> Iterato
     """Ask and check questions throughout the block. The list fills with milliseconds.
 
     Each is timed from when it was due, so a stall counts against every request that it delays.
+    They take turns on many connections, or they would queue here and not in the service.
     """
     latencies: list[float] = []
+    start = time.perf_counter()
+    ended = threading.Event()
     ended_at = math.inf
-    begun = threading.Event()
 
-    def ask() -> None:
+    def ask(first: int) -> None:
         with Client(url) as client:
-            due = time.perf_counter()
-            begun.set()
-            for known in itertools.cycle(questions.known):
-                time.sleep(max(0, due - time.perf_counter()))
+            for turn in itertools.count(first, _CONNECTIONS):
+                due = start + turn / per_second
+                ended.wait(due - time.perf_counter())
+                if due > ended_at:
+                    return
+                known = questions.known[turn % len(questions.known)]
                 answer = client.get(known.path)
                 latencies.append((time.perf_counter() - due) * 1000)
                 known.check(answer)
-                due += 1 / per_second
-                if due > ended_at:
-                    return
 
-    with ThreadPoolExecutor(1) as thread:
-        asking = thread.submit(ask)
+    with ThreadPoolExecutor(_CONNECTIONS) as threads:
+        askers = threads.map(ask, range(_CONNECTIONS))
         try:
-            begun.wait()
             yield latencies
         finally:
             ended_at = time.perf_counter()
-        asking.result()
+            ended.set()
+        list(askers)

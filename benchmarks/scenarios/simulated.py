@@ -13,7 +13,7 @@ from benchmarks.drive.processes import Service, run_server, serve, wait_until
 from benchmarks.drive.questions import Questions, expect
 from benchmarks.figures import Figure
 from benchmarks.options import Options
-from benchmarks.progress import repeat
+from benchmarks.progress import announce, repeat
 from benchmarks.results import Results
 from benchmarks.scenarios.sync import download, synced_memory
 
@@ -24,22 +24,22 @@ _CHURN_SAMPLES = 10
 def scale(results: Results, options: Options) -> None:
     shapes = Shape.standard(options.pods), Shape.standard(options.pods * 10)
     small, large = sections = [results.section("simulated", shape) for shape in shapes]
-    for run in repeat("scale", options.runs):
-        for shape, section in zip(shapes, sections, strict=True):
-            questions = Questions.about(shape)
-            with _simulation(shape) as (service, url):
-                section.record(Figure.READY, service.seconds_to_ready)
-                section.record(Figure.MEMORY, synced_memory(service, questions))
-                rate = wrk.lookups_per_second(service.url, questions, options.seconds)
-                section.record(Figure.LOOKUPS, rate)
-                if run == 1:  # Only to show whether the script or the service sets the pace.
-                    section.record(Figure.DOWNLOAD, download(shape, url))
-        for growth, figure, factor in (
-            (Figure.TIME_GROWTH, Figure.READY, 1),
-            (Figure.MEMORY_GROWTH, Figure.MEMORY, 1),
-            (Figure.LOOKUPS_KEPT, Figure.LOOKUPS, 100),
-        ):
-            large.record(growth, factor * large.runs[figure][-1] / small.runs[figure][-1])
+    with _scripted(shapes[0]) as small_url, _scripted(shapes[1]) as large_url:
+        for _ in repeat("scale", options.runs):
+            for shape, section, url in zip(shapes, sections, (small_url, large_url), strict=True):
+                questions = Questions.about(shape)
+                section.record(Figure.DOWNLOAD, download(shape, url))
+                with _synced(shape, url) as service:
+                    section.record(Figure.READY, service.seconds_to_ready)
+                    section.record(Figure.MEMORY, synced_memory(service, questions))
+                    rate = wrk.lookups_per_second(service.url, questions, options.seconds)
+                    section.record(Figure.LOOKUPS, rate)
+            for growth, figure, factor in (
+                (Figure.TIME_GROWTH, Figure.READY, 1),
+                (Figure.MEMORY_GROWTH, Figure.MEMORY, 1),
+                (Figure.LOOKUPS_KEPT, Figure.LOOKUPS, 100),
+            ):
+                large.record(growth, factor * large.runs[figure][-1] / small.runs[figure][-1])
 
 
 def storm(results: Results, options: Options) -> None:
@@ -47,7 +47,7 @@ def storm(results: Results, options: Options) -> None:
     section = results.section("simulated", shape)
     replaced = options.events // 2
     for _ in repeat("storm", options.runs):
-        with _simulation(shape) as (service, url):
+        with _scripted(shape) as url, _synced(shape, url) as service:
             for script, pods, events, rate, cost in (
                 ("/update", options.events, options.events, Figure.UPDATES, Figure.UPDATE_CPU),
                 ("/replace", replaced, replaced * 2, Figure.REPLACEMENTS, Figure.REPLACEMENT_CPU),
@@ -66,7 +66,7 @@ def churn(results: Results, options: Options) -> None:
     warm_up = shape.pods + _DELETED_PODS_KEPT
     step = options.replacements // _CHURN_SAMPLES
     for _ in repeat("churn", options.runs):
-        with _simulation(shape) as (service, url):
+        with _scripted(shape) as url, _synced(shape, url) as service:
             samples = []
             steps = [warm_up] + [step] * _CHURN_SAMPLES
             for pods in steps:
@@ -79,10 +79,15 @@ def churn(results: Results, options: Options) -> None:
 
 
 @contextmanager
-def _simulation(shape: Shape) -> Iterator[tuple[Service, str]]:
-    """A synced service, and the URL of its scripted API server."""
-    with run_server("scripted", shape.pods) as address, tempfile.NamedTemporaryFile("w") as file:
-        url = f"http://{address}"
+def _scripted(shape: Shape) -> Iterator[str]:
+    announce(f"Scripting {shape}")
+    with run_server("scripted", shape.pods) as address:
+        yield f"http://{address}"
+
+
+@contextmanager
+def _synced(shape: Shape, url: str) -> Iterator[Service]:
+    with tempfile.NamedTemporaryFile("w") as file:
         kubeconfig = {
             "clusters": [{"name": "scripted", "cluster": {"server": url}}],
             "users": [{"name": "scripted", "user": {}}],
@@ -94,7 +99,7 @@ def _simulation(shape: Shape) -> Iterator[tuple[Service, str]]:
         json.dump(kubeconfig, file)
         file.flush()
         with serve("--kubeconfig", file.name) as service:
-            yield service, url
+            yield service
             expect("objects in the cache", service.objects(), shape.objects)
             expect("lists of pods", service.pod_status()["lists"], 1)
 

@@ -2,6 +2,7 @@
 
 It serves discovery, protobuf lists and watches of the standard shape, without TLS. A POST to
 /update or /replace with {"pods": N} sends events down the pod watch as fast as they are read.
+Lists always show the cluster as it was before any event.
 """
 
 import asyncio
@@ -31,17 +32,20 @@ _KINDS = (
 class ScriptedServer:
     def __init__(self, shape: Shape) -> None:
         self._shape = shape
+        self._lists = {
+            kind.path: protobuf.List(kind, shape.members(kind) if kind in shape.counts else ())
+            for kind in _KINDS
+        }
         self._version = 1
         self._oldest_pod = 0
         self._pod_watch: web.StreamResponse | None = None
         self._watched = asyncio.Event()
 
     async def collection(self, request: web.Request) -> web.StreamResponse:
-        kind = next(kind for kind in _KINDS if kind.path == request.path)
         response = web.StreamResponse(headers={"Content-Type": _PROTOBUF})
         await response.prepare(request)
         if "watch" in request.query:
-            if kind == POD:
+            if request.path == POD.path:
                 self._pod_watch = response
                 self._watched.set()
             await asyncio.sleep(int(request.query["timeoutSeconds"]))
@@ -49,12 +53,7 @@ class ScriptedServer:
                 self._watched.clear()
             return response
 
-        count = self._shape.counts.get(kind, 0)
-        # Names have a fixed width, so the list's length is known before it is made.
-        size = count and count * len(protobuf.list_item(next(self._members(kind))))
-        await response.write(protobuf.list_head(self._version, size))
-        items = map(protobuf.list_item, self._members(kind))
-        while chunk := b"".join(islice(items, 128)):
+        for chunk in self._lists[request.path].chunks():
             await response.write(chunk)
             await asyncio.sleep(0)
         return response
@@ -86,13 +85,6 @@ class ScriptedServer:
             await self._pod_watch.write(b"".join(frames))
             await asyncio.sleep(0)
         return web.json_response({})
-
-    def _members(self, kind: Kind) -> Iterator[Member]:
-        if kind == POD:
-            return map(
-                self._shape.pod, range(self._oldest_pod, self._oldest_pod + self._shape.pods)
-            )
-        return self._shape.members(kind) if kind in self._shape.counts else iter(())
 
 
 async def _discovery(request: web.Request) -> web.Response:
