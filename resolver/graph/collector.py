@@ -2,12 +2,13 @@
 
 from typing import Literal
 
-from resolver.graph.judgement import Fault, Owner, Verdict, judge, stalls_collector
-from resolver.graph.records import Record, Reference
+from resolver.graph.judgement import Fault, Owner, Verdict, judge
+from resolver.graph.records import Record, Reference, is_addressable
 from resolver.graph.view import Unknown, View
 
 Fate = Literal["delete", "drop_reference", "keep", "unknown"]
-_Standing = Literal["living", "gone", "unread", "stalls", "may_stall"]
+_Standing = Literal["living", "gone", "unread", "stalls", "may_stall", "erratic"]
+"""How one reference looks to the collector. One that it fails on stalls it for the whole object."""
 
 # Far above any real chain, and far below Python's recursion limit.
 _MAX_ANCESTORS = 128
@@ -37,7 +38,7 @@ class Collector:
 
     def _standing(self, child: Record, reference: Reference, depth: int) -> _Standing:
         verdict = judge(self._view, child, reference)
-        if stalls_collector(reference, verdict):
+        if isinstance(verdict, Fault) and verdict.reason in ("unknown_kind", "namespaced_owner"):
             return "stalls"
         resource = self._view.resource(reference)
         if resource is None or isinstance(resource, Unknown):
@@ -45,7 +46,8 @@ class Collector:
         served = self._view.serves(resource, reference)
         if served is not True:
             return "may_stall" if isinstance(served, Unknown) else "stalls"
-        return self._presence(verdict, depth)
+        # The collector puts such a name into a URL as it is: "a/b" is a 404, "a%b" an error.
+        return self._presence(verdict, depth) if is_addressable(reference.name) else "erratic"
 
     def _presence(self, verdict: Verdict, depth: int) -> _Standing:
         if not isinstance(verdict, Owner):
@@ -59,6 +61,8 @@ class Collector:
 def _decide(standings: set[_Standing]) -> Fate:
     if "stalls" in standings or standings <= {"living"}:
         return "keep"
+    if "erratic" in standings:
+        return "unknown"
     if "gone" not in standings:
         # Whether an owner of unknown standing is there matters only if nothing else holds on.
         return "keep" if "living" in standings else "unknown"

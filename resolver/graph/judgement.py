@@ -5,7 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from resolver.graph.kinds import Resource
-from resolver.graph.records import Record, Reference, is_addressable
+from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown, View
 
 FaultReason = Literal[
@@ -72,10 +72,3 @@ def judge(view: View, child: Record, reference: Reference) -> Verdict:
 def names(reference: Reference, record: Record) -> bool:
     """Whether the reference's kind and name are the record's."""
     return reference.name == record.name and reference.kind in (record.kind, record.kind.lower())
-
-
-def stalls_collector(reference: Reference, verdict: Verdict) -> bool:
-    """Whether the garbage collector fails on this reference, and so leaves its holder alone."""
-    return isinstance(verdict, Fault) and (
-        verdict.reason in ("unknown_kind", "namespaced_owner") or not is_addressable(reference.name)
-    )
