@@ -81,8 +81,7 @@ class Informers:
                 if not self.synced.is_set() and self._is_settled():
                     self.synced.set()
                     log.info("ready", objects=sum(table.size for table in self._store.tables()))
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._changed.wait(), 1)
+                await _wait(self._changed, 1)
 
     def _on_change(self, informer: Informer) -> None:
         self._outages.update(informer)
@@ -104,8 +103,7 @@ class Informers:
                 if not self._directory.error:
                     self._discovered = groups
                 self._changed.set()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._needs_discovery.wait(), _DISCOVERY_INTERVAL)
+            await _wait(self._needs_discovery, _DISCOVERY_INTERVAL)
 
     def _wanted(self) -> dict[GroupKind, Resource]:
         catalog = self._directory.catalog
@@ -172,3 +170,9 @@ class Informers:
         if message not in self._warned:
             self._warned.add(message)
             log.warning(message)
+
+
+async def _wait(event: asyncio.Event, seconds: float) -> None:
+    with suppress(TimeoutError):
+        async with asyncio.timeout(seconds):
+            await event.wait()

@@ -77,7 +77,8 @@ async def _output_of(plugin: _Plugin, cluster: dict[str, Any]) -> bytes:
         hint = " ".join(plugin.install_hint.split())
         raise CredentialsFailed(f"cannot run {name}: {error.strerror}. {hint}".strip()) from None
     try:
-        output, complaint = await asyncio.wait_for(process.communicate(), _TIMEOUT)
+        async with asyncio.timeout(_TIMEOUT):
+            output, complaint = await process.communicate()
     except TimeoutError:
         raise CredentialsFailed(f"{name} gave no answer in {_TIMEOUT} s") from None
     finally:

@@ -60,7 +60,7 @@ def _check_machine() -> None:
         )
     if find_spec("rattler") is None:
         raise SandboxUnavailable(
-            "the sandbox extra is not installed; run: pip install 'kube-resolver[sandbox]'"
+            "the sandbox extra is not installed; in a clone, run: pip install '.[sandbox]'"
         )
 
 

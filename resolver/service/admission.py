@@ -66,7 +66,8 @@ class AdmissionReply(Struct, rename="camel"):
 async def admit(cluster: Cluster, request: AdmissionRequest, mode: Mode) -> AdmissionReply:
     """Allows whenever it is unsure or slow. Denies only in `deny` mode, and on a proven fault."""
     try:
-        findings = await asyncio.wait_for(_findings(cluster, request), _DEADLINE)
+        async with asyncio.timeout(_DEADLINE):
+            findings = await _findings(cluster, request)
     except (Refusal, TimeoutError):
         findings = []
     faults = [each for each in findings if severity_of(each.reason) == "error"]

@@ -95,7 +95,7 @@ async def _audit_table(
         if family in sound_families and record.uid not in owners:
             continue
         link = cluster.link(record)
-        if not link or any(cluster.departures.is_cascading(each.uid) for each in record.owners):
+        if not link or cluster.departures.is_cascading(record):
             continue
         inspection = await inquiry.settle(rule, link)
         if not (inspection.findings or inspection.unread):
@@ -105,6 +105,8 @@ async def _audit_table(
             if current is None or current.terminating:
                 continue
             inspection = await inquiry.settle(rule, Link(link.resource, current))
+            if cluster.departures.is_cascading(current):  # Its owner went during the reads.
+                continue
         report.add(inspection)
 
 

@@ -61,9 +61,9 @@ class Departures:
     def namespaces_of_deleted(self, name: str) -> list[str]:
         return [namespace for namespace, each in self._by_name if each == name]
 
-    def is_cascading(self, owner_uid: str) -> bool:
-        """Whether this owner was just deleted, or its dependents are still being collected."""
-        return owner_uid in self._cascading
+    def is_cascading(self, record: Record) -> bool:
+        """Whether an owner of this object was just deleted, or is still losing its dependents."""
+        return any(reference.uid in self._cascading for reference in record.owners)
 
     def on_change(self, old: Record | None, new: Record | None) -> None:
         if old is None:
@@ -71,8 +71,11 @@ class Departures:
         for reference in old.owners:
             if reference.uid in self._cascading:
                 self._cascading[reference.uid] = True
-        if new is None and (dependents := self._store.referring_to(old.uid)):
-            self._cascading[old.uid] = True
+        if new is None:
+            dependents = self._store.referring_to(old.uid)
+            # A controller can make one more dependent before it hears of its own deletion.
+            if dependents or old.kind != POD.kind:
+                self._cascading[old.uid] = True
             self._note_pods_below(dependents)
         if old.kind != POD.kind:
             return

@@ -114,7 +114,8 @@ class Inquiry:
 
         began = time.monotonic()
         try:
-            await asyncio.wait_for(asyncio.gather(*map(learn, reads)), self._patience)
+            async with asyncio.timeout(self._patience):
+                await asyncio.gather(*map(learn, reads))
         except TimeoutError:
             self._patience = 0
         self._patience -= time.monotonic() - began
