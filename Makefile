@@ -14,7 +14,8 @@ demo: $(VENV)/.demo
 
 test: lint
 	@.ci/install-tools $(BIN)
-	PATH="$(abspath $(BIN)):$$PATH" pytest $(ARGS)
+	@$(BIN)/python -m compileall -q resolver
+	PATH="$(abspath $(BIN)):$$PATH" pytest --numprocesses 2 --dist loadfile $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .
@@ -29,6 +30,7 @@ test-versions:
 	done
 
 bench: $(VENV)/.dev
+	@$(BIN)/python -m compileall -q resolver
 	$(BIN)/python -m benchmarks $(ARGS)
 
 # Needs uv. ARGS=--upgrade moves to the newest releases.

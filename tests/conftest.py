@@ -3,12 +3,16 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from hypothesis import settings
 
 from resolver.sandbox import cache_directory
 from tests.support.cases import create_cases
 from tests.support.objects import new_namespace
 from tests.support.service import Service
 from tests.support.tools import start_sandbox
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -57,3 +61,12 @@ def serve():
     """Takes the arguments of `Service`, and stops what it started when the test ends."""
     with ExitStack() as stack:
         yield lambda *args, **options: stack.enter_context(Service(*args, **options))
+
+
+@pytest.fixture(scope="session")
+def service(sandbox, cases, tmp_path_factory):
+    """One service on `sandbox`, as the user "resolver", for the tests that need no other."""
+    path = tmp_path_factory.mktemp("service") / "kubeconfig"
+    kubeconfig = sandbox.write_kubeconfig(path, token=sandbox.token("resolver"))
+    with Service("--kubeconfig", kubeconfig, "--watch", "clusterroles") as started:
+        yield started

@@ -1,0 +1,125 @@
+"""What happens between a change and its watch event. A scripted server holds that moment open."""
+
+import asyncio
+
+import pytest
+
+from resolver.service.errors import NotFound
+from resolver.service.inquiry import Inquiry
+from resolver.service.queries import Query
+from resolver.service.resolve import resolve
+from resolver.service.target import check_target
+from resolver.service.throttle import Budget
+from tests.support.questions import made_up
+from tests.support.scripted import ScriptedServer, reply, status, stored, until, watching
+
+REPLICAS = made_up(name="rs", uid="uid-rs") | {"controller": True}
+
+
+@pytest.fixture
+def server():
+    return ScriptedServer()
+
+
+async def ask(cluster, name):
+    return await resolve(Inquiry(cluster), Query(pod=f"ns/{name}"))
+
+
+async def test_what_no_watch_has_delivered_is_read_once_for_all_who_ask(server, tmp_path):
+    async with watching(server, tmp_path) as cluster:
+        server.objects.update(pods=[stored("p", REPLICAS)], replicasets=[stored("rs")])
+
+        answers = await asyncio.gather(*(ask(cluster, "p") for _ in range(50)))
+
+    assert {(each.status, each.controller.name) for each in answers} == {("resolved", "rs")}
+    assert len(server.requests["get", "pods"]) == len(server.requests["get", "replicasets"]) == 1
+
+
+async def test_a_live_read_never_hides_what_a_watch_delivers_later(server, tmp_path):
+    async with watching(server, tmp_path) as cluster:
+        server.objects.update(pods=[stored("p", REPLICAS)], replicasets=[stored("rs")])
+        assert (await ask(cluster, "p")).status == "resolved"
+
+        server.objects["replicasets"] = []
+        server.send("ADDED", stored("rs"), "replicasets")
+        server.send("DELETED", stored("rs"), "replicasets")
+        await until(lambda: sum(each.events for each in cluster.informers) == 2)
+
+        assert (await ask(cluster, "p")).problem.reason == "owner_missing"
+
+
+async def test_that_a_name_was_absent_says_nothing_about_a_later_uid(server, tmp_path):
+    server.objects["pods"] = [stored("old", REPLICAS | {"uid": "old"}), stored("new", REPLICAS)]
+    async with watching(server, tmp_path) as cluster:
+        assert (await ask(cluster, "old")).problem.reason == "owner_missing"
+        server.objects["replicasets"] = [stored("rs")]
+
+        assert (await ask(cluster, "new")).status == "resolved"
+        assert (await ask(cluster, "old")).problem.reason == "uid_mismatch"
+
+
+@pytest.mark.parametrize(
+    "failure",
+    [
+        lambda: reply(status(500), 500),
+        lambda: reply(b"404 page not found", 404, "text/plain"),
+        lambda: reply(
+            status(404, "the server could not find the requested resource", reason="NotFound"), 404
+        ),
+        lambda: reply(b"<html>a proxy's page</html>"),
+    ],
+)
+async def test_a_read_that_fails_proves_nothing(server, tmp_path, failure):
+    server.objects["pods"] = [stored("p", REPLICAS)]
+    server.script["get", "replicasets"].append(failure())
+    async with watching(server, tmp_path) as cluster:
+        answer = await ask(cluster, "p")
+
+    assert (answer.status, answer.problem.reason) == ("incomplete", "unavailable")
+    assert (answer.controller.name, answer.chain[0].verified, answer.root) == ("rs", False, None)
+
+
+async def test_made_up_names_are_limited_and_do_not_starve_owners(server, tmp_path):
+    server.objects["pods"] = [stored("p", REPLICAS)]
+    async with watching(server, tmp_path, live_read_rate=0.1, live_read_burst=20) as cluster:
+        guesses = (ask(cluster, f"made-up-{n}") for n in range(200))
+        refusals = await asyncio.gather(*guesses, return_exceptions=True)
+
+        assert (await ask(cluster, "p")).problem.reason == "owner_missing"
+
+    assert [each.confirmed for each in refusals] == [True] * 15 + [False] * 185
+    assert len(server.requests["get", "pods"]) == 15
+
+
+async def test_polling_for_one_missing_pod_costs_a_few_reads(server, tmp_path):
+    async with watching(server, tmp_path) as cluster:
+        for _ in range(50):
+            with pytest.raises(NotFound):
+                await ask(cluster, "missing")
+
+    assert 1 < len(server.requests["get", "pods"]) < 10
+
+
+async def test_a_successors_selector_is_not_given_for_its_predecessor(server, tmp_path):
+    server.objects["deployments"] = [stored("web")]
+    async with watching(server, tmp_path) as cluster:
+        spec = {"spec": {"selector": {"matchLabels": {"v": "2"}}}}
+        server.objects["deployments"] = [stored("web", uid="second") | spec]
+
+        target = await check_target(Inquiry(cluster), "deploy", "web", "ns", None)
+
+    assert (target.selector, target.controller.uid) == ("v=2", "second")
+
+
+def test_a_budget_refills_at_its_rate_up_to_its_burst():
+    now = [0.0]
+    budget = Budget(rate=50, burst=100, clock=lambda: now[0])
+
+    def spare():
+        return sum(budget.take_spare() for _ in range(1000))
+
+    assert spare() == 75
+    now[0] += 1
+    assert spare() == 50
+    now[0] += 3600
+    assert spare() == 75

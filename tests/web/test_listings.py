@@ -1,0 +1,126 @@
+"""/pods, /workloads and /metrics/pods."""
+
+import pytest
+from prometheus_client.parser import text_string_to_metric_families
+
+from tests.support.objects import manifest
+from tests.support.questions import create_chain, wait_cached
+
+
+def rows(service, path, **filters):
+    response = service.get(path, **filters)
+    assert (response.status, response.json["continue"]) == (200, None)
+    return response.json["items"]
+
+
+def series(service, **filters):
+    (family,) = text_string_to_metric_families(service.get("/metrics/pods", **filters).text)
+    return [sample.labels for sample in family.samples]
+
+
+def test_rows_are_flat(service, cases):
+    case = "operator-without-scale"
+    root = {"rootKind": "Kibana", "rootName": "logs"}
+
+    assert rows(service, "/pods", namespace=case) == [
+        {
+            "namespace": case,
+            "pod": "p",
+            "uid": cases[case]["Pod/p"]["metadata"]["uid"],
+            "status": "resolved",
+            "workloadApiVersion": "apps/v1",
+            "workloadKind": "Deployment",
+            "workloadName": "logs-kb",
+            **root,
+        }
+    ]
+    assert rows(service, "/workloads", namespace=case) == [
+        {
+            "namespace": case,
+            "apiVersion": "apps/v1",
+            "kind": "Deployment",
+            "name": "logs-kb",
+            "uid": cases[case]["Deployment.apps/logs-kb"]["metadata"]["uid"],
+            "pods": 1,
+            **root,
+        }
+    ]
+
+
+@pytest.mark.parametrize(
+    ("case", "expected"),
+    [
+        ("deployment", ("web", "deployment", "apps", "Deployment")),
+        ("cronjob", ("nightly", "CronJob", "batch", "CronJob")),
+        ("rollout", ("web", "Rollout", "argoproj.io", "Rollout")),
+        ("custom-kind-named-daemonset", ("agent", "DaemonSet", "apps.kruise.io", "DaemonSet")),
+        ("bare-pod", ("p", "barepod", "", "Pod")),
+        ("owner-missing", ("p", "barepod", "", "")),
+        ("static-pod", ("kube-scheduler-control-1", "staticpod", "", "Node")),
+    ],
+)
+def test_series_are_spelled_as_kubernetes_mixin_has_them(service, case, expected):
+    (labels,) = series(service, namespace=case)
+
+    names = ("workload", "workload_type", "workload_group", "root_kind")
+    assert tuple(labels[name] for name in names) == expected
+
+
+def test_any_name_stays_a_label_value(sandbox, service, namespace):
+    name = 'node"} 1\nforged{a="\\'
+    node = {"apiVersion": "v1", "kind": "Node", "name": name, "uid": "u"}
+    wait_cached(service, sandbox.api.create(manifest("Pod", "p", namespace, controller=node)))
+
+    assert [labels["root_name"] for labels in series(service, namespace=namespace)] == [name]
+
+
+def test_there_is_one_series_for_each_pod(service):
+    pods = [(row["namespace"], row["pod"]) for row in rows(service, "/pods")]
+
+    assert [(labels["namespace"], labels["pod"]) for labels in series(service)] == pods
+    assert sum(row["pods"] for row in rows(service, "/workloads")) == len(set(pods)) > 30
+
+
+def test_filters(service):
+    def pods(**filters):
+        return [row["pod"] for row in rows(service, "/pods", **filters)]
+
+    def workloads(**filters):
+        return [row["name"] for row in rows(service, "/workloads", **filters)]
+
+    middle = {"namespace": "pod-in-the-middle"}
+    assert pods(**middle, kind="LeaderWorkerSet", name="llm") == ["llm-0", "llm-0-1"]
+    assert pods(**middle, kind="sts", name="llm-0") == ["llm-0-1"]
+    assert pods(**middle, kind="sts", name="nope") == pods(**middle, status="broken") == []
+    assert pods(namespace="plain-owner-above", kind="KafkaNodePool", name="brokers") == [
+        "brokers-0"
+    ]
+    assert pods(kind="Provider", name="aws") == pods(namespace="cycle", status="broken") == ["p"]
+    assert workloads(**middle, kind="sts") == workloads(**middle, q="M-0") == ["llm-0"]
+    assert workloads(namespace="ask-about-a-workload", kind="", q="") == []
+    assert workloads(namespace="ask-about-a-workload", idle="true") == ["web"]
+
+
+@pytest.mark.parametrize(("path", "key"), [("/pods", "pod"), ("/workloads", "name")])
+def test_paging_shows_each_lasting_row_once_while_the_cluster_changes(
+    sandbox, service, namespace, path, key
+):
+    chains = [create_chain(sandbox.api, namespace, f"m{n}") for n in range(7)]
+    wait_cached(service, *(each for chain in chains for each in chain))
+    expected = [row[key] for row in rows(service, path, namespace=namespace)]
+
+    seen, token = [], None
+    for turn in range(4):
+        page = service.get(path, namespace=namespace, limit=2, **{"continue": token}).json
+        seen, token = seen + [row[key] for row in page["items"]], page["continue"]
+        sandbox.api.delete(chains[turn][2])
+        wait_cached(service, *create_chain(sandbox.api, namespace, f"a{turn}"))
+
+    assert (seen, token) == (expected, None)
+
+
+@pytest.mark.parametrize(
+    "query", [{"limit": -1}, {"limit": "x"}, {"continue": "é"}, {"continue": "e30"}, {"kind": "rs"}]
+)
+def test_bad_parameters(service, query):
+    assert service.get("/pods", **query).json["error"] == "bad_request"

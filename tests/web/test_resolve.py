@@ -1,0 +1,212 @@
+"""The ways to ask /resolve."""
+
+import pytest
+
+from tests.support.cases import label
+from tests.support.objects import eventually, manifest, reference
+from tests.support.questions import api_calls, ask_pod, create_chain, made_up, outline, wait_cached
+
+FULL = ("resolved", ["ReplicaSet.apps/web-1", "Deployment.apps/web"])
+HOLD = {"finalizers": ["example.org/hold"]}
+
+
+def test_a_pod_is_answered_the_instant_after_it_and_its_owners_are_made(
+    sandbox, service, namespace
+):
+    for number in range(20):
+        create_chain(sandbox.api, namespace, f"n{number}")
+
+        answer = ask_pod(service, namespace, f"n{number}-1-a")
+
+        assert (answer["status"], answer["controller"]["name"]) == ("resolved", f"n{number}")
+
+
+def test_every_form_gives_the_same_answer(sandbox, service, namespace):
+    *_, pod = chain = create_chain(sandbox.api, namespace, namespace)
+    wait_cached(service, *chain)
+    name = pod["metadata"]["name"]
+    forms = [
+        {"pod": name, "namespace": namespace},
+        {"pod": name},
+        {"uid": pod["metadata"]["uid"]},
+        {"kind": "po", "name": name, "namespace": namespace},
+        {"kind": "Pod", "name": name, "apiVersion": "v1"},
+    ]
+
+    for form in forms:
+        assert service.get("/resolve", **form).json == ask_pod(service, namespace, name)
+
+
+def test_what_fits_several_is_ambiguous(service):
+    by_name = service.get("/resolve", pod="db-0")
+    by_kind = service.get("/resolve", kind="Cluster", name="shop", namespace="database-pod")
+
+    assert (by_name.status, by_name.json["error"], by_kind.status) == (409, "ambiguous", 409)
+    assert "custom-kind-named-statefulset, " in by_name.json["message"]
+    assert "Cluster.apps.kubeblocks.io or Cluster.cluster.x-k8s.io" in by_kind.json["message"]
+
+
+@pytest.mark.parametrize(
+    ("query", "confirmed"),
+    [({"pod": "default/nope"}, True), ({"pod": "nope"}, False), ({"uid": "nope"}, False)],
+)
+def test_a_404_says_whether_the_server_was_asked(service, query, confirmed):
+    response = service.get("/resolve", **query)
+
+    assert (response.status, response.json["error"]) == (404, "not_found")
+    assert response.json["confirmed"] is confirmed
+
+
+@pytest.mark.parametrize(
+    "query",
+    [
+        {},
+        {"pod": ""},
+        {"pod": "a/"},
+        {"pod": "/a"},
+        {"pod": "a/b/c"},
+        {"pod": "a/.."},
+        {"pod": "a/b%2Fc"},
+        {"pod": "a/b\n"},
+        {"pod": "a/" + "x" * 254},
+        {"pod": "a/b", "namespace": "c"},
+        {"pod": "a/b", "uid": "u"},
+        {"pod": ["a/b", "a/c"]},
+        {"pod": "a/b", "follow": "all"},
+        {"pods": "a/b"},
+        {"kind": "deploy"},
+        {"kind": "NoSuchKind", "name": "a"},
+        {"kind": "Node", "name": "control-1"},
+    ],
+)
+def test_a_malformed_query_is_shown_the_right_form(service, query):
+    response = service.get("/resolve", **query)
+
+    assert (response.status, response.json["error"]) == (400, "bad_request")
+    assert "pod=NAMESPACE/NAME" in response.json["message"]
+
+
+@pytest.mark.parametrize(
+    "name", ["../../../../api/v1/secrets", "..", "a?watch=true", "a#b", "%2e%2e"]
+)
+def test_no_name_can_change_which_url_is_requested(sandbox, service, namespace, name):
+    sandbox.api.create(manifest("Pod", "p", namespace, controller=made_up(name=name)))
+    before = len(api_calls(sandbox))
+
+    assert outline(ask_pod(service, namespace, "p")) == ("owner_missing", [])
+
+    reads = [call for call in api_calls(sandbox)[before:] if call.get("name") != "p"]
+    assert {(c["verb"], c["resource"], c.get("name")) for c in reads} <= {
+        ("get", "replicasets", name)
+    }
+
+
+def test_a_static_pod_is_found_by_the_uid_that_its_node_knows(sandbox, service, namespace):
+    annotations = {"kubernetes.io/config.mirror": f"hash-{namespace}"}
+    pod = manifest("Pod", "etcd", namespace, annotations=annotations)
+    pod["spec"]["nodeName"] = "control-1"
+    wait_cached(service, sandbox.api.create(pod))
+
+    answer = service.get("/resolve", uid=f"hash-{namespace}").json
+
+    assert (answer["status"], answer["object"]["name"]) == ("static", "etcd")
+
+
+def test_a_secret_owner_is_read_but_never_watched(sandbox, service, namespace):
+    secret = sandbox.api.create(manifest("Secret", "s", namespace))
+    wait_cached(service, sandbox.api.create(manifest("Pod", "p", namespace, controller=secret)))
+
+    assert outline(ask_pod(service, namespace, "p")) == ("resolved", ["Secret/s"])
+    assert {call["verb"] for call in api_calls(sandbox) if call["resource"] == "secrets"} == {"get"}
+
+
+def test_in_a_batch_a_bad_query_spoils_no_other(service):
+    queries = [
+        {"pod": "deployment/p"},
+        {"pod": 7},
+        "text",
+        {"pod": "deployment/nope"},
+        {"kind": "rs", "name": "web-1", "namespace": "deployment", "follow": "owners"},
+    ]
+
+    results = service.post("/resolve", {"queries": queries}).json["results"]
+
+    assert list(map(outline, results)) == [
+        FULL,
+        ("bad_request", None),
+        ("bad_request", None),
+        ("not_found", None),
+        ("resolved", ["Deployment.apps/web"]),
+    ]
+
+
+def test_a_batch_holds_up_to_ten_thousand(service):
+    queries = [{"pod": "deployment/p"}] * 10_000
+
+    assert (
+        list(map(outline, service.post("/resolve", {"queries": queries}).json["results"]))
+        == [FULL] * 10_000
+    )
+    assert service.post("/resolve", {"queries": [*queries, {}]}).status == 413
+
+
+def test_an_object_that_is_not_stored_yet(service, cases):
+    owner = cases["deployment"]["ReplicaSet.apps/web-1"]
+    pod = manifest("Pod", None, controller=owner, generateName="web-1-")
+    forged = manifest("Pod", "x", "deployment", controller=reference(owner, uid="other"))
+    queries = [{"object": pod, "namespace": "deployment"}, {"object": forged}, {"object": pod}]
+
+    results = service.post("/resolve", {"queries": queries}).json["results"]
+
+    assert list(map(outline, results)) == [FULL, ("uid_mismatch", []), ("bad_request", None)]
+    assert results[0]["object"]["uid"] is None
+
+
+def test_a_pod_keeps_its_answer_when_its_owners_go_first(sandbox, service, namespace):
+    api = sandbox.api
+    deployment, replicas, pod = create_chain(api, namespace, **HOLD)
+    wait_cached(service, deployment, replicas, pod)
+    lived = ask_pod(service, namespace)
+
+    for owner, chain in ((deployment, ["ReplicaSet.apps/web-1"]), (replicas, [])):
+        api.delete(owner)
+        eventually(
+            lambda chain=chain: outline(ask_pod(service, namespace)) == ("owner_missing", chain)
+        )
+    api.delete(pod)
+    eventually(lambda: ask_pod(service, namespace) == lived | {"terminating": True})
+    assert service.get("/pods", namespace=namespace).json["items"][0]["workloadName"] == "web"
+
+    api.patch(pod, {"metadata": {"finalizers": None}})
+    eventually(lambda: ask_pod(service, namespace)["deleted"])
+    assert outline(ask_pod(service, namespace)) == FULL
+    assert service.get("/resolve", uid=pod["metadata"]["uid"]).json == ask_pod(service, namespace)
+    assert service.get("/pods", namespace=namespace).json["items"] == []
+
+    api.create(manifest("Pod", "web-1-a", namespace))
+    eventually(lambda: outline(ask_pod(service, namespace)) == ("unowned", []))
+    assert outline(service.get("/resolve", uid=pod["metadata"]["uid"]).json) == FULL
+
+
+def test_a_pod_that_never_had_its_owner_keeps_its_problem(sandbox, service, namespace):
+    api = sandbox.api
+    deployment, replicas, _ = create_chain(api, namespace)
+    wait_cached(service, deployment, replicas)
+    api.delete(replicas)
+    eventually(lambda: ask_pod(service, namespace)["status"] == "broken")
+
+    api.delete(api.create(manifest("Pod", "late", namespace, controller=replicas)))
+
+    eventually(lambda: ask_pod(service, namespace, "late").get("deleted") is True)
+    assert outline(ask_pod(service, namespace, "late")) == ("owner_missing", [])
+
+
+def test_a_deleted_pod_is_forgotten_in_time(sandbox, serve, namespace):
+    *_, pod = create_chain(sandbox.api, namespace)
+    service = serve("--kubeconfig", sandbox.kubeconfig, env={"KUBE_RESOLVER_KEEP_DELETED": "2s"})
+
+    sandbox.api.delete(pod)
+
+    eventually(lambda: ask_pod(service, namespace).get("deleted") is True)
+    assert label(ask_pod(service, namespace)["controller"]) == "Deployment.apps/web"
+    eventually(lambda: ask_pod(service, namespace).get("error") == "not_found")
