@@ -26,7 +26,9 @@ class Figure(Enum):
     PLAIN_MEMORY = "Plain client: memory", "MiB"
     PLAIN_LOOKUPS = "Plain client: look-ups, a GET per hop", "/s"
 
-    LOOKUPS = "GET /resolve", "/s"
+    FIRST_LOOKUPS = "GET /resolve, in the first seconds after a start", "/s"
+    LOOKUPS = "GET /resolve, once every pod has been asked about", "/s"
+    WARM_MEMORY = "Memory once every pod has been asked about", "MiB"
     BARE = "Floor: a bare aiohttp handler", "/s"
     BARE_SHARE = "GET /resolve as a share of the bare handler", "%", ">=", 70
     BATCH = "POST /resolve, pods", "/s"

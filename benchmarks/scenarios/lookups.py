@@ -23,17 +23,28 @@ def lookups(section: Section, service: Service, questions: Questions, seconds: i
 
     with light_load(service.url, questions) as latencies:
         time.sleep(seconds / 2)
+    single = single_lookups(section, service, questions, seconds)
     with run_server("bare", size) as address:
         bare = wrk.requests_per_second(f"http://{address}", wrk.paths(questions), seconds)
-    single = wrk.lookups_per_second(service.url, questions, seconds)
     batched = _batched_pods_per_second(service, questions.pods, seconds)
 
     section.record(Figure.QUIET_P99, p99(latencies))
-    section.record(Figure.LOOKUPS, single)
     section.record(Figure.BARE, bare)
     section.record(Figure.BARE_SHARE, 100 * single / bare)
     section.record(Figure.BATCH, batched)
     section.record(Figure.BATCH_GAIN, batched / single)
+
+
+def single_lookups(section: Section, service: Service, questions: Questions, seconds: int) -> float:
+    """Siblings share most of an encoded answer, so the first pod of each family costs more."""
+    section.record(Figure.FIRST_LOOKUPS, wrk.lookups_per_second(service.url, questions, seconds))
+    with Client(service.url) as client:
+        for start in range(0, len(questions.pods), _BATCH):
+            client.post("/resolve", _batch(questions.pods[start : start + _BATCH]))
+    rate = wrk.lookups_per_second(service.url, questions, seconds)
+    section.record(Figure.LOOKUPS, rate)
+    section.record(Figure.WARM_MEMORY, service.memory())
+    return rate
 
 
 def _batched_pods_per_second(service: Service, pods: list[str], seconds: int) -> float:

@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from benchmarks.cluster.shapes import Shape
-from benchmarks.drive import wrk
 from benchmarks.drive.http import Client
 from benchmarks.drive.processes import Service, run_server, serve, wait_until
 from benchmarks.drive.questions import Questions, expect
@@ -15,6 +14,7 @@ from benchmarks.figures import Figure
 from benchmarks.options import Options
 from benchmarks.progress import announce, repeat
 from benchmarks.results import Results
+from benchmarks.scenarios.lookups import single_lookups
 from benchmarks.scenarios.sync import download, synced_memory
 
 _DELETED_PODS_KEPT = 20_000
@@ -32,8 +32,7 @@ def scale(results: Results, options: Options) -> None:
                 with _synced(shape, url) as service:
                     section.record(Figure.READY, service.seconds_to_ready)
                     section.record(Figure.MEMORY, synced_memory(service, questions))
-                    rate = wrk.lookups_per_second(service.url, questions, options.seconds)
-                    section.record(Figure.LOOKUPS, rate)
+                    single_lookups(section, service, questions, options.seconds)
             for growth, figure, factor in (
                 (Figure.TIME_GROWTH, Figure.READY, 1),
                 (Figure.MEMORY_GROWTH, Figure.MEMORY, 1),

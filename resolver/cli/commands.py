@@ -9,6 +9,7 @@ import typer
 from resolver import __version__
 from resolver.cli import options as o
 from resolver.cli.failure import reported
+from resolver.kube.lean_import import skip_generated_models
 from resolver.service.settings import Settings
 
 app = typer.Typer(
@@ -45,6 +46,7 @@ def root(
     Exit status: 0 fine; 1 not found, broken, or an error finding; 2 bad usage, unreadable input
     or no cluster.
     """
+    skip_generated_models()
 
 
 @app.command(

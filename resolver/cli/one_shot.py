@@ -82,7 +82,7 @@ async def resolve(subject: list[str], follow: bool, cluster: Cluster, namespace:
         await _list(cluster, "", resource)
     inquiry = Inquiry(cluster)
     located = await locate(inquiry, resource, namespace, name)
-    answer = await answer_for(inquiry, located, follow_owners=follow)
+    _, answer = await answer_for(inquiry, located, follow)
     return Result(answer, render.answer(answer), failed=answer.status == "broken")
 
 

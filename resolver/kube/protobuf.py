@@ -12,7 +12,7 @@ from typing import Any
 from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
 from google.protobuf.message import DecodeError
 
-from resolver.graph.kinds import POD, GroupKind
+from resolver.graph.kinds import POD, GroupKind, group_kind
 from resolver.graph.records import MIRROR_ANNOTATION, Record, Reference
 from resolver.kube.errors import Status, Undecodable, error_from
 from resolver.kube.wire import EVENT_TYPES, LARGEST_OBJECT, Event, PageEnd
@@ -25,7 +25,8 @@ _MIRROR_KEY = MIRROR_ANNOTATION.encode()
 
 # Field numbers are those of k8s.io/apimachinery. Free text is `bytes`: it may not be UTF-8.
 _SCHEMA = {
-    "Envelope": {2: "bytes raw"},
+    "StatusEnvelope": {2: "Status status"},
+    "ObjectEnvelope": {2: "Object object"},
     "List": {1: "ListMeta metadata", 2: "repeated Object items"},
     "ListMeta": {2: "string version", 3: "string continue_token"},
     "Object": {1: "ObjectMeta metadata"},
@@ -78,11 +79,10 @@ def _parse(name: str, data: bytes) -> Any:
         raise Undecodable(f"the API server sent a damaged protobuf {name}") from None
 
 
-def _unwrap(data: bytes) -> bytes:
+def _unwrap(envelope: str, data: bytes) -> Any:
     if not data.startswith(_MAGIC):
         raise Undecodable("the API server's reply is not Kubernetes protobuf")
-    payload: bytes = _parse("Envelope", data[len(_MAGIC) :]).raw
-    return payload
+    return _parse(envelope, data[len(_MAGIC) :])
 
 
 def _text(data: bytes) -> str:
@@ -91,16 +91,18 @@ def _text(data: bytes) -> str:
 
 @lru_cache(maxsize=1024)  # Siblings arrive together and have the same bytes.
 def _references(*encoded: bytes) -> tuple[Reference, ...]:
-    return tuple(
-        Reference.of(
-            sys.intern(_text(each.api_version)),
-            _text(each.kind),
-            _text(each.name),
-            _text(each.uid),
-            each.controller,
-        )
-        for each in (_parse("OwnerReference", data) for data in encoded)
-    )
+    return tuple(map(_reference, encoded))
+
+
+def _reference(data: bytes) -> Reference:
+    message = _parse("OwnerReference", data)
+    api_version, kind = _type_of(message.api_version, message.kind)
+    return Reference(api_version, kind, _text(message.name), _text(message.uid), message.controller)
+
+
+@lru_cache(maxsize=1024)
+def _type_of(api_version: bytes, kind: bytes) -> tuple[str, GroupKind]:
+    return _text(api_version), group_kind(_text(api_version), _text(kind))
 
 
 def _mirror_uid(meta: Any) -> str | None:
@@ -123,7 +125,7 @@ def _record(kind: GroupKind, meta: Any, may_be_mirror: bool) -> Record:
 
 
 def decode_status(data: bytes) -> Status:
-    status = _parse("Status", _unwrap(data))
+    status = _unwrap("StatusEnvelope", data).status
     return Status(status.code, status.reason, _text(status.message))
 
 
@@ -227,10 +229,11 @@ class ProtobufWatchDecoder:
 
     def _event(self, frame: bytes) -> Event:
         event = _parse("WatchEvent", frame)
-        if event.type == "ERROR":
-            raise error_from(decode_status(event.object.raw))
-        if event.type not in EVENT_TYPES:
+        event_type, raw = event.type, event.object.raw
+        if event_type == "ERROR":
+            raise error_from(decode_status(raw))
+        if event_type not in EVENT_TYPES:
             raise Undecodable("the API server sent a watch event of unknown type")
-        meta = _parse("Object", _unwrap(event.object.raw)).metadata
+        meta = _unwrap("ObjectEnvelope", raw).object.metadata
         may_be_mirror = self._kind == POD.kind and _MIRROR_KEY in frame
-        return Event(event.type, _record(self._kind, meta, may_be_mirror), meta.version)
+        return Event(event_type, _record(self._kind, meta, may_be_mirror), meta.version)

@@ -13,8 +13,10 @@ from resolver.graph.records import Record, Reference
 from resolver.graph.walk import Link
 from resolver.kube.api import Api
 from resolver.kube.source import Source
-from resolver.service.departures import Departures, Lineage
+from resolver.service.deleted_pods import Lineage
+from resolver.service.departures import Departures
 from resolver.service.errors import NotReady, OutOfScope, Unavailable
+from resolver.service.families import Families
 from resolver.service.inquiry import Inquiry
 from resolver.service.live_reads import LiveReads
 from resolver.service.selectors import Selectors
@@ -38,6 +40,7 @@ class Cluster:
         self.reads = LiveReads(source, budget if isinstance(source, Api) else None)
         self.selectors = Selectors(source, self.reads)
         self.departures = Departures(self.store, self._trace, settings.keep_deleted)
+        self.families = Families(self.store, self.directory)
         self.rediscovered: TTLCache[Reference, bool] = TTLCache(20_000, 600)
         """References to something unserved that discovery has been asked about since."""
         self.informers: Informers | None = None

@@ -1,30 +1,17 @@
 """What is remembered of pods and owners that are going or gone."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 
 from cachetools import TTLCache
-from msgspec import Struct
 
 from resolver.cache.store import Store
 from resolver.graph.kinds import POD
-from resolver.graph.records import Record, Reference
-from resolver.graph.walk import Link
+from resolver.graph.records import Record
+from resolver.service.deleted_pods import DeletedPods, Lineage
 
-MOST_DELETED_PODS = 20_000
-CASCADE_GRACE = 5
+_MOST_CASCADES = 20_000
+_CASCADE_GRACE = 5
 """Seconds for which a cascading delete may stand still before its leftovers are findings."""
-
-
-class Lineage(Struct, frozen=True, gc=False):
-    """The references that a pod had, and the owners above it by uid."""
-
-    references: tuple[Reference, ...]
-    owners: Mapping[str, Link]
-
-
-class DeletedPod(Struct, frozen=True, gc=False):
-    record: Record
-    lineage: Lineage
 
 
 class Departures:
@@ -42,24 +29,12 @@ class Departures:
         self._trace = trace
         self._lineages: dict[str, Lineage] = {}
         """By the uid of a pod that is in the store, so no larger than it."""
-        self._by_name: TTLCache[tuple[str, str], DeletedPod] = TTLCache(
-            MOST_DELETED_PODS, keep_deleted
-        )
-        self._by_uid: TTLCache[str, DeletedPod] = TTLCache(MOST_DELETED_PODS, keep_deleted)
-        self._cascading: TTLCache[str, bool] = TTLCache(MOST_DELETED_PODS, CASCADE_GRACE)
+        self.deleted = DeletedPods(keep_deleted)
+        self._cascading: TTLCache[str, bool] = TTLCache(_MOST_CASCADES, _CASCADE_GRACE)
 
     def lineage(self, pod: Record) -> Lineage | None:
         """The owners to show for a pod that is still there: none unless it is terminating."""
         return self._lineages.get(pod.uid) if pod.terminating else None
-
-    def deleted_pod(self, namespace: str, name: str) -> DeletedPod | None:
-        return self._by_name.get((namespace, name))
-
-    def deleted_pod_by_uid(self, uid: str) -> DeletedPod | None:
-        return self._by_uid.get(uid)
-
-    def namespaces_of_deleted(self, name: str) -> list[str]:
-        return [namespace for namespace, each in self._by_name if each == name]
 
     def is_cascading(self, record: Record) -> bool:
         """Whether an owner of this object was just deleted, or is still losing its dependents."""
@@ -76,11 +51,12 @@ class Departures:
             # A controller can make one more dependent before it hears of its own deletion.
             if dependents or old.kind != POD.kind:
                 self._cascading[old.uid] = True
-            self._note_pods_below(dependents)
+                self._note_pods_below(dependents)
         if old.kind != POD.kind:
             return
         if new is None:
-            self._bury(old)
+            self.deleted.add(old, self._last_lineage(old))
+            self._lineages.pop(old.uid, None)
         elif new.terminating:
             self._lineages[old.uid] = self._last_lineage(old)
 
@@ -104,10 +80,3 @@ class Departures:
                 if family not in by_family:
                     by_family[family] = self._last_lineage(record)
                 self._lineages[record.uid] = by_family[family]
-
-    def _bury(self, pod: Record) -> None:
-        deleted = DeletedPod(pod, self._last_lineage(pod))
-        self._lineages.pop(pod.uid, None)
-        self._by_name[pod.namespace, pod.name] = self._by_uid[pod.uid] = deleted
-        if pod.mirror_uid:
-            self._by_uid[pod.mirror_uid] = deleted

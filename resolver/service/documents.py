@@ -194,6 +194,18 @@ def identity(link: walk.Link) -> Identity:
     )
 
 
+def subject(link: walk.Link) -> Subject:
+    record = link.record
+    return Subject(
+        link.resource.api_version,
+        record.kind.kind,
+        record.namespace or None,
+        record.name,
+        record.uid or None,
+        _other_owners(record),
+    )
+
+
 def owner_reference(reference: Reference) -> OwnerReference:
     return OwnerReference(
         reference.api_version,
@@ -205,22 +217,15 @@ def owner_reference(reference: Reference) -> OwnerReference:
 
 
 def answer(walked: walk.Walk, *, deleted: bool, stale: bool) -> Answer:
-    record, controller, root = walked.subject.record, walked.controller, walked.root
+    controller, root = walked.controller, walked.root
     return Answer(
-        Subject(
-            walked.subject.resource.api_version,
-            record.kind.kind,
-            record.namespace or None,
-            record.name,
-            record.uid or None,
-            _other_owners(record),
-        ),
+        subject(walked.subject),
         walked.status,
         identity(controller) if controller else None,
         identity(root) if root else None,
         list(map(_link, walked.chain)),
         _problem(walked.problem) if walked.problem else None,
-        record.terminating,
+        walked.subject.record.terminating,
         deleted,
         stale,
     )

@@ -7,7 +7,7 @@ from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
 from resolver.graph.walk import Link
 from resolver.service.cluster import Cluster
-from resolver.service.departures import DeletedPod, Lineage
+from resolver.service.deleted_pods import DeletedPod, Lineage
 from resolver.service.errors import Ambiguous, BadRequest, Denied, NotFound, Unavailable
 from resolver.service.inquiry import OUT_OF_TIME, Inquiry
 from resolver.service.live_reads import THROTTLED
@@ -44,7 +44,9 @@ async def locate(inquiry: Inquiry, resource: Resource, namespace: str | None, na
     table = cluster.store.table(resource.kind, namespace)
     if table and (record := table.get(namespace, name)):
         return cached(cluster, resource, record, stale=table.stale)
-    if resource.kind == POD.kind and (deleted := cluster.departures.deleted_pod(namespace, name)):
+    if resource.kind == POD.kind and (
+        deleted := cluster.departures.deleted.by_name(namespace, name)
+    ):
         return _deleted(cluster, deleted)
     if resource.kind == NODE.kind and not table:
         raise BadRequest("kube-resolver does not read Nodes")
@@ -81,7 +83,7 @@ def _by_uid(cluster: Cluster, uid: str) -> Located | None:
         record = table.by_uid(uid) or table.by_mirror_uid(uid)
         if record and (link := cluster.link(record)):
             return cached(cluster, link.resource, record, stale=table.stale)
-    deleted = cluster.departures.deleted_pod_by_uid(uid)
+    deleted = cluster.departures.deleted.by_uid(uid)
     return _deleted(cluster, deleted) if deleted else None
 
 
@@ -95,7 +97,7 @@ async def _find_namespace(inquiry: Inquiry, resource: Resource, name: str) -> st
         raise BadRequest(f"{resource.plural} are not cached, so a namespace must be given")
     found = [each for table in tables for each in table.namespaces() if table.get(each, name)]
     if not found and resource.kind == POD.kind:
-        found = cluster.departures.namespaces_of_deleted(name)
+        found = cluster.departures.deleted.namespaces_with(name)
     if len(found) > 1:
         named = ", ".join(sorted(found)[:_MOST_NAMESPACES_NAMED])
         raise Ambiguous(f"{len(found)} namespaces have a {kind} {name}; give one of them: {named}")

@@ -1,10 +1,12 @@
 """Which workload controls this object?"""
 
+import msgspec
 import structlog
 
 from resolver.graph.kinds import POD
-from resolver.graph.walk import Walk, walk
+from resolver.graph.walk import Status, Walk, walk
 from resolver.service import documents
+from resolver.service.documents import Answer
 from resolver.service.errors import BadRequest
 from resolver.service.inquiry import Inquiry
 from resolver.service.locate import Located, locate, locate_by_uid, locate_spelled
@@ -19,23 +21,47 @@ FORMS = (
 )
 
 
-async def resolve(inquiry: Inquiry, query: Query) -> documents.Answer:
+_encode = msgspec.json.Encoder().encode
+
+
+async def resolve(inquiry: Inquiry, query: Query) -> tuple[bytes, Status]:
+    """The answer as JSON, and its status."""
     try:
         located = await _locate(inquiry, query)
     except BadRequest as error:
         raise BadRequest(f"{error}; {FORMS}") from None
-    return await answer_for(inquiry, located, follow_owners=bool(query.follow))
+
+    families = inquiry.cluster.families
+    head = b'{"object":' + _encode(documents.subject(located.link))
+    is_like_its_siblings = not query.follow and _is_ordinary_pod(located)
+    if is_like_its_siblings and (tail := families.recall(located.link.record)):
+        return head + tail, "resolved"
+
+    walked, answer = await answer_for(inquiry, located, bool(query.follow))
+    encoded = _encode(answer)
+    if is_like_its_siblings and answer.status == "resolved" and not answer.stale:
+        families.note(walked, encoded[len(head) :])
+    return encoded, answer.status
 
 
 async def answer_for(
-    inquiry: Inquiry, located: Located, *, follow_owners: bool
-) -> documents.Answer:
+    inquiry: Inquiry, located: Located, follow_owners: bool
+) -> tuple[Walk, Answer]:
     record = located.link.record
     walked, stale = await inquiry.settle(walk_from, inquiry, located, follow_owners)
     answer = documents.answer(walked, deleted=located.deleted, stale=stale)
     if answer.status == "static":
         log.debug("static pod: no workload controls it", pod=f"{record.namespace}/{record.name}")
-    return answer
+    return walked, answer
+
+
+def _is_ordinary_pod(located: Located) -> bool:
+    pod = located.link.record
+    return (
+        pod.kind == POD.kind
+        and pod.mirror_uid is None
+        and not (pod.terminating or located.deleted or located.stale or located.submitted)
+    )
 
 
 def walk_from(inquiry: Inquiry, located: Located, follow_owners: bool = False) -> tuple[Walk, bool]:

@@ -6,7 +6,7 @@ from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
 from resolver.graph.walk import Link, walk
 from resolver.kube.snapshot import Snapshot
-from resolver.service.departures import Lineage
+from resolver.service.deleted_pods import Lineage
 from resolver.service.inquiry import Inquiry
 
 NODES_ARE_NOT_READ = Unknown("forbidden", "kube-resolver does not read Nodes.")

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Annotated
 
 import msgspec
-from aiohttp.web import BaseRequest, StreamResponse
+from aiohttp.web import BaseRequest, Response, StreamResponse
 
 from resolver.cache.pacing import Pace
 from resolver.graph.records import Record
@@ -24,6 +24,7 @@ from resolver.service.status import service_status
 from resolver.service.target import check_target
 from resolver.web import parameters as p
 from resolver.web.exchange import (
+    JSON,
     LARGEST_BODY,
     encode,
     json_response,
@@ -69,8 +70,8 @@ async def get_resolve(request: BaseRequest, inquiry: Inquiry) -> Outcome:
         asked.api_version,
         asked.follow,
     )
-    answer = await resolve(inquiry, query)
-    return json_response(answer), answer.status
+    answer, status = await resolve(inquiry, query)
+    return Response(body=answer, content_type=JSON), status
 
 
 async def post_resolve(request: BaseRequest, inquiry: Inquiry) -> Outcome:
@@ -84,12 +85,12 @@ async def post_resolve(request: BaseRequest, inquiry: Inquiry) -> Outcome:
         yield b'{"results":['
         async for raw in Pace().over(batch.queries):
             try:
-                result: object = await resolve(inquiry, _decode_query(raw))
+                result, _ = await resolve(inquiry, _decode_query(raw))
             except Refusal as refusal:
-                result = refusal.document()
+                result = encode(refusal.document())
             except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                result = BadRequest(f"{str(error)[:200]}; {FORMS}").document()
-            yield separator + encode(result)
+                result = encode(BadRequest(f"{str(error)[:200]}; {FORMS}").document())
+            yield separator + result
             separator = b","
         yield b"]}"
 

@@ -93,7 +93,7 @@ async def test_a_410_relists_without_going_back_in_time(server, tmp_path, in_str
 
         assert names(cluster) == ["b", "c"]
         assert cluster.store.by_uid("uid-b") is None
-        assert cluster.departures.deleted_pod("ns", "a")
+        assert cluster.departures.deleted.by_name("ns", "a")
     relist = {"resourceVersion": "15", "resourceVersionMatch": "NotOlderThan"}
     assert relist in queries(server, "list")
 

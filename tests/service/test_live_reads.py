@@ -2,8 +2,10 @@
 
 import asyncio
 
+import msgspec
 import pytest
 
+from resolver.service.documents import Answer
 from resolver.service.errors import NotFound
 from resolver.service.inquiry import Inquiry
 from resolver.service.queries import Query
@@ -22,7 +24,8 @@ def server():
 
 
 async def ask(cluster, name):
-    return await resolve(Inquiry(cluster), Query(pod=f"ns/{name}"))
+    encoded, _ = await resolve(Inquiry(cluster), Query(pod=f"ns/{name}"))
+    return msgspec.json.decode(encoded, type=Answer)
 
 
 async def test_what_no_watch_has_delivered_is_read_once_for_all_who_ask(server, tmp_path):
@@ -98,6 +101,24 @@ async def test_polling_for_one_missing_pod_costs_a_few_reads(server, tmp_path):
                 await ask(cluster, "missing")
 
     assert 1 < len(server.requests["get", "pods"]) < 10
+
+
+async def test_siblings_share_an_answer_only_while_it_is_true(server, tmp_path):
+    top = made_up("Deployment", "web", uid="uid-web") | {"controller": True}
+    pods = [stored("a", REPLICAS), stored("b", REPLICAS), stored("c", REPLICAS, namespace="other")]
+    server.objects.update(pods=pods, replicasets=[stored("rs")], deployments=[stored("web")])
+    async with watching(server, tmp_path) as cluster:
+        first, second = await ask(cluster, "a"), await ask(cluster, "b")
+        assert (second.object.uid, second.chain) == ("uid-b", first.chain)
+        assert cluster.families.recall(cluster.store.by_uid("uid-b"))
+        assert not cluster.families.recall(cluster.store.by_uid("uid-c"))
+
+        server.send("MODIFIED", stored("rs", top), "replicasets")
+        await until(lambda: cluster.store.by_uid("uid-rs").owners)
+        assert (await ask(cluster, "a")).controller.name == "web"
+
+        cluster.store.tables(cluster.store.by_uid("uid-web").kind)[0].stale = True
+        assert (await ask(cluster, "b")).stale
 
 
 async def test_a_successors_selector_is_not_given_for_its_predecessor(server, tmp_path):
