@@ -1,5 +1,7 @@
 """Every right answer in ownership-cases.yaml, over HTTP, on the real API server."""
 
+from pathlib import Path
+
 import pytest
 
 from tests.support.cases import CASES, label
@@ -46,6 +48,18 @@ def test_findings(service, cases):
         assert found == expected
 
     eventually(findings_match)
+
+
+def test_the_docs_list_each_case_in_which_vpa_differs():
+    page = (Path(__file__).parents[1] / "docs" / "ownership.md").read_text()
+    differing = [
+        name
+        for name, case in CASES.items()
+        if "vpa" in case and case["vpa"] != case["expect"]["controller"]
+    ]
+
+    assert differing
+    assert [name for name in differing if f"`{name}`" not in page] == []
 
 
 def test_the_whole_document(service, cases):

@@ -6,7 +6,7 @@ import time
 from benchmarks.drive import wrk
 from benchmarks.drive.http import Client
 from benchmarks.drive.latency import light_load, p99
-from benchmarks.drive.processes import Service, run_server
+from benchmarks.drive.processes import Service, run_server, serve
 from benchmarks.drive.questions import Questions
 from benchmarks.figures import Figure
 from benchmarks.results import Section
@@ -14,7 +14,12 @@ from benchmarks.results import Section
 _BATCH = 500
 
 
-def lookups(section: Section, service: Service, questions: Questions, seconds: int) -> None:
+def lookups(section: Section, questions: Questions, seconds: int, *source: object) -> None:
+    with serve(*source) as service:  # A new one for each run, or only the first would start cold.
+        _measure(section, service, questions, seconds)
+
+
+def _measure(section: Section, service: Service, questions: Questions, seconds: int) -> None:
     with Client(service.url) as client:
         size = len(client.read(questions.known[0].path))
         answers = client.post("/resolve", _batch([known.pod for known in questions.known]))

@@ -32,7 +32,7 @@ def own_cluster(results: Results, options: Options) -> None:
         size = f"{service.pod_status()['objects']:,} pods, {service.objects():,} objects"
         section = results.section("own cluster", size)
         for _ in runs("lookups"):
-            lookups(section, service, _questions(service, options), options.seconds)
+            lookups(section, _questions(service, options), options.seconds, *source)
         for _ in runs("listings"):
             listings(section, service, _questions(service, options), options.seconds, shape=None)
         questions = _questions(service, options)

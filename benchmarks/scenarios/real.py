@@ -20,8 +20,8 @@ from benchmarks.scenarios.lookups import lookups
 from benchmarks.scenarios.relist import relist
 from resolver.sandbox import Sandbox
 
-_COLD = {"sync", "plain", "relist"}
-_WARM = {"lookups", "listings", "audit", "changes"}
+_COLD = {"sync", "plain", "relist", "lookups"}
+_WARM = {"listings", "audit", "changes"}
 
 
 def standard(results: Results, options: Options) -> None:
@@ -43,11 +43,13 @@ def standard(results: Results, options: Options) -> None:
             sync=lambda: sync.beside_peers(section, sandbox, shape, questions),
             relist=lambda: relist(section, sandbox, shape, questions),
             plain=lambda: sync.plain_client(section, sandbox, shape),
+            lookups=lambda: lookups(
+                section, questions, seconds, "--kubeconfig", sandbox.kubeconfig
+            ),
         )
         if chosen & _WARM:
             with serve("--kubeconfig", sandbox.kubeconfig) as service:
                 run(
-                    lookups=lambda: lookups(section, service, questions, seconds),
                     listings=lambda: listings(section, service, questions, seconds, shape),
                     audit=lambda: audit(section, service, questions, seconds, sandbox.api),
                     changes=lambda: changes(section, service, sandbox.api, shape, seconds),

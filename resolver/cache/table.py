@@ -35,6 +35,10 @@ class Table:
     def get(self, namespace: str, name: str) -> Record | None:
         return self._by_name.get(namespace, _NO_RECORDS).get(name)
 
+    def named(self, name: str) -> list[Record]:
+        """In any namespace."""
+        return [records[name] for records in self._by_name.values() if name in records]
+
     def by_uid(self, uid: str) -> Record | None:
         return self._by_uid.get(uid)
 

@@ -1,6 +1,5 @@
 """The service on a throwaway cluster, or where none can be had, on a dump of the same sample."""
 
-import socket
 import sys
 from contextlib import ExitStack, suppress
 from functools import partial
@@ -20,6 +19,7 @@ from resolver.sandbox import (
 )
 from resolver.service.settings import Settings
 from resolver.web.address import Address, is_loopback
+from resolver.web.listener import bind
 
 
 def run_demo(address: Address, version: str | None) -> None:
@@ -47,11 +47,7 @@ def _check_address(address: Address) -> None:
     """Before the download and the start, not after them."""
     if not is_loopback(address.host):
         raise Failure("the demo has no access control, so it listens on loopback only")
-    family = socket.AF_INET6 if ":" in address.host else socket.AF_INET
-    try:
-        socket.create_server(address, family=family).close()
-    except OSError:
-        raise Failure(f"{address} is in use; pick another with --listen") from None
+    bind(address).close()
 
 
 def _tell(message: str) -> None:

@@ -1,6 +1,7 @@
 """Every bad reference among the objects in the store."""
 
 import asyncio
+from collections.abc import Iterable
 
 from msgspec import Struct
 
@@ -45,18 +46,19 @@ def kinds_expecting_owners(cluster: Cluster) -> set[GroupKind]:
     return {matches[0].kind for matches in meanings if len(matches) == 1}
 
 
-async def audit(inquiry: Inquiry, namespace: str) -> Report:
-    """Audit one namespace, or with an empty one everything. Each finding is confirmed live."""
+async def audit(inquiry: Inquiry, namespace: str, uid: str | None = None) -> Report:
+    """Audit a namespace (empty: everything), or one object in it. Findings are confirmed live."""
     cluster = inquiry.cluster
     report = Report(unchecked=await unchecked_kinds(inquiry, namespace))
     expecting = kinds_expecting_owners(cluster)
     owners: set[str] = set()
-    async for table in Pace().over(cluster.store.tables()):
+    async for table in Pace().over([] if uid else cluster.store.tables()):
         owners.update(table.owner_uids())
     for table in cluster.store.tables():
         resource = cluster.directory.catalog.resources.get(table.kind)
         if resource and await inquiry.allows("list", resource, namespace):
-            await _audit_table(inquiry, table, namespace, table.kind in expecting, owners, report)
+            records = _chosen(table, namespace, uid)
+            await _audit_records(inquiry, records, table.kind in expecting, owners, report)
     return Report(sorted(report.findings, key=key_of), distinct(report.unchecked))
 
 
@@ -73,10 +75,16 @@ async def audit_after_cascades(cluster: Cluster, namespace: str) -> Report:
     return report
 
 
-async def _audit_table(
+def _chosen(table: Table, namespace: str, uid: str | None) -> Iterable[Record]:
+    if not uid:
+        return table.records(namespace or None)
+    record = table.by_uid(uid)
+    return [record] if record and namespace in ("", record.namespace) else []
+
+
+async def _audit_records(
     inquiry: Inquiry,
-    table: Table,
-    namespace: str,
+    records: Iterable[Record],
     expect_owner: bool,
     owners: set[str],
     report: Report,
@@ -87,7 +95,7 @@ async def _audit_table(
         return inspect(ClusterView(inquiry), link, expect_owner=expect_owner)
 
     sound_families: set[object] = set()
-    async for record in Pace().over(table.records(namespace or None)):
+    async for record in Pace().over(records):
         if record.terminating or not (record.owners or expect_owner):
             continue
         # Siblings are sound together, unless one is an owner itself and so may be on a cycle.

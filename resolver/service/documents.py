@@ -38,6 +38,7 @@ class ErrorDocument(Document):
     error: ErrorCode
     message: str
     confirmed: bool | UnsetType = UNSET
+    namespaces: list[str] | UnsetType = UNSET
 
 
 class Identity(Document):

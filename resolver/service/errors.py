@@ -2,6 +2,8 @@
 
 from typing import ClassVar
 
+from msgspec import UNSET
+
 from resolver.service.documents import ErrorCode, ErrorDocument
 
 
@@ -41,6 +43,13 @@ class OutOfScope(Refusal):
 
 class Ambiguous(Refusal):
     code = "ambiguous"
+
+    def __init__(self, message: str, namespaces: list[str] | None = None) -> None:
+        super().__init__(message)
+        self.namespaces = namespaces
+
+    def document(self) -> ErrorDocument:
+        return ErrorDocument(self.code, str(self), namespaces=self.namespaces or UNSET)
 
 
 class TooLarge(Refusal):

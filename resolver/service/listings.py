@@ -56,15 +56,28 @@ async def pods_below(
     inquiry: Inquiry, resource: Resource, name: str, namespace: str, after: Key
 ) -> list[Record]:
     """From the reverse index: the cost is that of this one object's dependents."""
+    cluster = inquiry.cluster
+    found = []
+    async for top in Pace().over(await _objects_named(inquiry, resource, name, namespace)):
+        # A bare or static pod is its own workload.
+        found += [top.record] if cluster.store.by_uid(top.record.uid) else []
+        found += [each.link.record async for each in Pace().over(below(cluster, top))]
+    pods = (each for each in found if each.kind == POD.kind and namespace in ("", each.namespace))
+    by_key: dict[Key, Record] = {(pod.namespace, pod.name): pod for pod in pods}
+    return [pod async for _, pod in rows_after(by_key.items(), after)]
+
+
+async def _objects_named(
+    inquiry: Inquiry, resource: Resource, name: str, namespace: str
+) -> list[Link]:
+    """As a filter, a name may fit nothing, or an object in each of many namespaces."""
+    if not namespace and (tables := inquiry.cluster.store.tables(resource.kind)):
+        await inquiry.require("list", resource, "")
+        return [Link(resource, record) for table in tables for record in table.named(name)]
     try:
-        top = (await locate(inquiry, resource, namespace, name)).link
+        return [(await locate(inquiry, resource, namespace, name)).link]
     except NotFound:
         return []
-    # A bare or static pod is its own workload.
-    found = [top.record] if inquiry.cluster.store.by_uid(top.record.uid) else []
-    found += [each.link.record async for each in Pace().over(below(inquiry.cluster, top))]
-    pods = (each for each in found if each.kind == POD.kind and namespace in ("", each.namespace))
-    return [pod async for _, pod in rows_after((((p.namespace, p.name), p) for p in pods), after)]
 
 
 async def placed(

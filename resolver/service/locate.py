@@ -95,12 +95,13 @@ async def _find_namespace(inquiry: Inquiry, resource: Resource, name: str) -> st
     tables = cluster.store.tables(resource.kind)
     if not tables:
         raise BadRequest(f"{resource.plural} are not cached, so a namespace must be given")
-    found = [each for table in tables for each in table.namespaces() if table.get(each, name)]
+    found = [record.namespace for table in tables for record in table.named(name)]
     if not found and resource.kind == POD.kind:
         found = cluster.departures.deleted.namespaces_with(name)
     if len(found) > 1:
-        named = ", ".join(sorted(found)[:_MOST_NAMESPACES_NAMED])
-        raise Ambiguous(f"{len(found)} namespaces have a {kind} {name}; give one of them: {named}")
+        named = sorted(found)[:_MOST_NAMESPACES_NAMED]
+        message = f"{len(found)} namespaces have a {kind} {name}; give one: {', '.join(named)}"
+        raise Ambiguous(message, named)
     if not found:
         _require_current(cluster, resource)
         raise NotFound(f"no {kind} {name} is cached in any namespace", confirmed=False)

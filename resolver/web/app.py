@@ -1,6 +1,7 @@
 """One request's way through the service: host check, route, token, readiness, errors, metrics."""
 
 import time
+from dataclasses import replace
 from functools import lru_cache
 
 import structlog
@@ -65,12 +66,15 @@ class App:
             Route("GET", "/readyz", self._get_ready, "Whether it has synced", public=True),
             Route("GET", "/openapi.json", self._get_openapi, public=True, needs_sync=False),
         ]
+        # For health checkers. The other routes stream, and would send a body even to a HEAD.
+        heads = [each for each in routes if each.public and each.method == "GET"]
+        routes += [replace(each, method="HEAD", summary="") for each in heads]
         self._routes = {(route.method, route.path): route for route in routes}
 
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
         began = time.perf_counter()
-        method, path = request.method, request.rel_url.raw_path
-        route = self._routes.get(("GET" if method == "HEAD" else method, path))
+        path = request.rel_url.raw_path
+        route = self._routes.get((request.method, path))
         try:
             if self._loopback_hosts_only and not _is_local(request.headers.get("Host", "")):
                 # Or any web page could reach this port under a name of its own: DNS rebinding.

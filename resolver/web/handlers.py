@@ -141,7 +141,7 @@ async def get_dependents(request: BaseRequest, inquiry: Inquiry) -> Outcome:
 async def get_audit(request: BaseRequest, inquiry: Inquiry) -> Outcome:
     asked = parameters(request, p.Audit)
     namespace, after = await listings.open_listing(inquiry, asked.namespace), key_from(asked.token)
-    report = await audit(inquiry, namespace)
+    report = await audit(inquiry, namespace, asked.uid)
     findings = (
         (key_of(each), each)
         for each in report.findings

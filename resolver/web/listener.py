@@ -1,7 +1,7 @@
 """The listening socket, and what it allows a client."""
 
 import logging
-import os
+import socket
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -34,17 +34,26 @@ async def listening(
         max_line_size=32 * 1024,
         max_field_size=32 * 1024,
     )
-    runner = web.ServerRunner(server, shutdown_timeout=_DRAIN_TIMEOUT)
-    await runner.setup()
-    try:
-        site = web.TCPSite(
-            runner, address.host or None, address.port, ssl_context=tls, backlog=1024
-        )
+    with bind(address) as listener:
+        runner = web.ServerRunner(server, shutdown_timeout=_DRAIN_TIMEOUT)
+        await runner.setup()
         try:
-            await site.start()
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno and error.errno > 0 else error.strerror
-            raise ConfigError(f"cannot listen on {address}: {cause}; see --listen") from None
-        yield Address(address.host, runner.addresses[0][1])
-    finally:
-        await runner.cleanup()
+            await web.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
+            yield Address(address.host, listener.getsockname()[1])
+        finally:
+            await runner.cleanup()
+
+
+def bind(address: Address) -> socket.socket:
+    """Raises ConfigError."""
+    both_families = not address.host and socket.has_dualstack_ipv6()
+    family = socket.AF_INET6 if both_families or ":" in address.host else socket.AF_INET
+    try:
+        listener = socket.create_server(address, family=family, dualstack_ipv6=both_families)
+    except OSError as error:
+        cause = str(error.strerror).partition(" (while")[0]
+        raise ConfigError(f"cannot listen on {address}: {cause}; see --listen") from None
+    if hasattr(socket, "TCP_USER_TIMEOUT"):
+        # Connections inherit it: the kernel ends one whose peer has vanished, or never reads.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, _IDLE_TIMEOUT * 1000)
+    return listener

@@ -80,3 +80,4 @@ class Dependents(Paged, kw_only=True):
 class Audit(Paged, kw_only=True):
     reason: Reason | None = None
     severity: Severity | None = None
+    uid: Annotated[str, Meta(description="Only the findings of this object.")] | None = None

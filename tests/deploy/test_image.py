@@ -1,4 +1,4 @@
-"""The Dockerfile's build stage, run without a container engine."""
+"""The product as users install it: by the Dockerfile's steps, which make a wheel, and from git."""
 
 import os
 import shutil
@@ -6,8 +6,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import pytest
+
 import resolver
 from resolver.sandbox import SAMPLE_SNAPSHOT
+from tests.support.service import Service
 
 ROOT = Path(__file__).parents[2]
 # Read on import, before the tests get a home of their own: pip's settings and cache are there.
@@ -29,9 +32,10 @@ def copy(sources, destination):
             shutil.copy(ROOT / source, destination)
 
 
-def test_the_install_steps_give_a_working_precompiled_command(tmp_path):
-    prefix, source = tmp_path / "opt", tmp_path / "src"
-    source.mkdir()
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    """A virtual environment made by the Dockerfile's build stage, without a container engine."""
+    prefix, source = tmp_path_factory.mktemp("opt"), tmp_path_factory.mktemp("src")
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "HOME": HOME}
     for instruction, rest in build_stage():
@@ -44,6 +48,10 @@ def test_the_install_steps_give_a_working_precompiled_command(tmp_path):
             script = rest.replace("/opt/kube-resolver", str(prefix))
             subprocess.run(script, shell=True, cwd=source, env=environment, check=True, timeout=600)
     shutil.rmtree(source)
+    return prefix
+
+
+def test_the_install_steps_give_a_working_precompiled_command(prefix):
     installed = set(prefix.rglob("*"))
 
     def run(*args):
@@ -55,3 +63,17 @@ def test_the_install_steps_give_a_working_precompiled_command(tmp_path):
     assert '"items"' in audit.stdout, audit.stderr
     assert set(prefix.rglob("*")) == installed, "it had to write, which a read-only root forbids"
     assert not {"pip", "hatchling", "rattler"} & {each.name for each in prefix.glob("lib/*/*/*")}
+
+
+@pytest.mark.parametrize("origin", ["wheel", "git"])
+def test_it_serves_from_outside_the_checkout(prefix, sandbox, cases, origin, monkeypatch):
+    monkeypatch.chdir(prefix)
+    if origin == "git":
+        pip = [sys.executable, "-m", "pip", "--quiet", "--python", prefix / "bin" / "python"]
+        install = ["install", "--force-reinstall", "--no-deps", f"git+file://{ROOT}"]
+        subprocess.run([*pip, *install], env=os.environ | {"HOME": HOME}, check=True, timeout=600)
+
+    command = [prefix / "bin" / "kube-resolver"]
+    with Service("--kubeconfig", sandbox.kubeconfig, command=command) as service:
+        assert service.get("/resolve", pod="rollout/p").json["controller"]["kind"] == "Rollout"
+        assert service.get("/static/main.js").status == 200

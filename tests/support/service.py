@@ -37,10 +37,11 @@ class Service:
     it is spoken to over TLS. Leaving fails if it logged a traceback or ignored SIGTERM.
     """
 
-    def __init__(self, *args, env=None, wait=True, ca_file=None):
+    def __init__(self, *args, env=None, wait=True, ca_file=None, command=COMMAND):
         (self.port,) = free_ports(1)
         self.url = f"{'https' if ca_file else 'http'}://127.0.0.1:{self.port}"
         self.ca_file = ca_file
+        self._command = command
         self._args = args
         self._env = env
         self._wait = wait
@@ -51,7 +52,7 @@ class Service:
         self._final_log = None
         with self._log.open("wb") as log:
             self.process = subprocess.Popen(
-                [*COMMAND, "serve", "--listen", f"127.0.0.1:{self.port}", *map(str, self._args)],
+                [*self._command, "serve", f"--listen=127.0.0.1:{self.port}", *map(str, self._args)],
                 stdin=subprocess.DEVNULL,
                 stderr=log,
                 env=_environment(self._env),

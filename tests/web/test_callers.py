@@ -71,6 +71,10 @@ def test_an_open_loopback_listener_refuses_foreign_hosts(service, host, status):
     assert service.get("/status", {"Host": host}).status == status
 
 
+def test_head_is_for_probes(service):
+    assert [service.request("HEAD", path).status for path in ("/readyz", "/pods")] == [200, 405]
+
+
 def test_metrics_count_by_route_and_outcome_with_bounded_labels(service):
     assert service.get("/made-up-path").status == 404
     wrong_method = service.request("DELETE", "/resolve")

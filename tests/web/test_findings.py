@@ -35,6 +35,13 @@ def test_filters_and_paging(service):
     ]
 
 
+def test_one_objects_findings(service, cases):
+    uid = cases["cycle"]["Deployment.apps/a"]["metadata"]["uid"]
+
+    assert brief(service.get("/audit", uid=uid).json) == [("Deployment.apps/a", "cycle", "keep")]
+    assert service.get("/audit", uid=uid, namespace="deployment").json["items"] == []
+
+
 def test_what_is_not_watched_is_listed_as_unchecked(service):
     unchecked = {each["kind"]: each["reason"] for each in service.get("/audit").json["unchecked"]}
 

@@ -96,6 +96,8 @@ def test_filters(service):
         "brokers-0"
     ]
     assert pods(kind="Provider", name="aws") == pods(namespace="cycle", status="broken") == ["p"]
+    everywhere = {row["namespace"] for row in rows(service, "/pods", kind="rs", name="web-1")}
+    assert everywhere >= {"deployment", "rollout"}
     assert workloads(**middle, kind="sts") == workloads(**middle, q="M-0") == ["llm-0"]
     assert workloads(namespace="ask-about-a-workload", kind="", q="") == []
     assert workloads(namespace="ask-about-a-workload", idle="true") == ["web"]

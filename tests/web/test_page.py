@@ -2,19 +2,17 @@
 
 import re
 import shutil
-from pathlib import Path
 from urllib.parse import parse_qs, urlencode, urlsplit
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-import resolver.sandbox
+from resolver.sandbox import SAMPLE_SNAPSHOT
 from tests.support.objects import eventually, grant, manifest
 from tests.support.proxy import Proxy
 from tests.support.questions import WORKLOAD_RULES, about, create_chain, made_up
 from tests.support.tools import unavailable
 
-SAMPLE = Path(resolver.sandbox.__file__).with_name("sample-snapshot.json")
 LISTS = ("/pods", "/workloads", "/dependents", "/audit")
 PAGE_SIZE = 50
 FLAGS = [
@@ -167,6 +165,19 @@ def test_unverified_links_and_plain_owners_are_marked(page, service):
     page.get_by_label("Follow plain owners").check()
     expect(page.locator(".edge")).to_have_text(["owns", "controls"])
     expect(beside).to_have_count(0)
+
+
+def test_a_broken_plain_owner_is_marked(page, service):
+    visit(
+        page,
+        service,
+        "object",
+        kind="Pod",
+        name="check",
+        namespace="plain-owner-in-another-namespace",
+    )
+
+    expect(page.locator(".plain-owner.broken .marks")).to_have_text("plain ownercross_namespace")
 
 
 def test_search_takes_every_way_to_name_an_object(page, service, cases):
@@ -359,7 +370,7 @@ def test_the_banner_follows_an_outage(page, serve, sandbox, tmp_path):
 
 
 def test_a_snapshot_under_a_path_prefix(page, serve):
-    service = serve("--snapshot", SAMPLE)
+    service = serve("--snapshot", SAMPLE_SNAPSHOT)
     prefix = f"{service.url}/some/proxy/"
 
     def forward(route):

@@ -43,6 +43,7 @@ def test_what_fits_several_is_ambiguous(service):
 
     assert (by_name.status, by_name.json["error"], by_kind.status) == (409, "ambiguous", 409)
     assert "custom-kind-named-statefulset, " in by_name.json["message"]
+    assert "statefulset" in by_name.json["namespaces"]
     assert "Cluster.apps.kubeblocks.io or Cluster.cluster.x-k8s.io" in by_kind.json["message"]
 
 

@@ -7,9 +7,10 @@ const PAGE_SIZE = 50;
 
 /** `code` is the service's own, or "unreachable" when something else answered, or nothing did. */
 export class ApiError extends Error {
-  constructor(code, message) {
+  constructor(code, message, namespaces) {
     super(message);
     this.code = code;
+    this.namespaces = namespaces;
   }
 }
 
@@ -23,7 +24,7 @@ export async function get(path, parameters, signal) {
     // Told apart below, by whether there is a response.
   }
   if (response?.ok && body) return body;
-  if (body?.error) throw new ApiError(body.error, body.message);
+  if (body?.error) throw new ApiError(body.error, body.message, body.namespaces);
   const what = response ? `sent an unreadable reply (HTTP ${response.status})` : "did not answer";
   throw new ApiError("unreachable", `the service ${what}`);
 }

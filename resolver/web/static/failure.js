@@ -23,13 +23,11 @@ export const failure = (error) => notice(toneOf(error), titleOf(error), explanat
 export const toneOf = (error) => (error.code in TITLES ? "warn" : "bad");
 
 export function explanation(error) {
-  // The 409 names its candidates only in its message.
-  const [, opening, namespaces] = error.message.match(/^(.*give one of them): (.*)$/) ?? [];
-  if (error.code === "ambiguous" && namespaces) {
+  if (error.namespaces) {
     const link = (namespace) => h("li", {}, h("a", { href: changed({ namespace }) }, namespace));
     return [
-      h("p", {}, `${opening}:`),
-      h("ul", { class: "chips" }, namespaces.split(", ").map(link)),
+      h("p", {}, "Several namespaces have one of that name. Choose:"),
+      h("ul", { class: "chips" }, error.namespaces.map(link)),
     ];
   }
   const message = h("p", {}, sentence(error.message));

@@ -6,11 +6,16 @@ import { badge, muted, objectLink } from "./widgets.js";
 
 export const MOST_DEPENDENTS = 3;
 
-export function graph(answer) {
+/** `findings` are those of the members, for their plain owners: an answer does not judge these. */
+export function graph(answer, findings) {
   const { object, chain, problem } = answer;
   const members = [object, ...chain];
   const levels = members.map((member, index) =>
-    level(memberNode(member, answer), edgeBelow(member, index), plainOwners(member, chain[index])),
+    level(
+      memberNode(member, answer),
+      edgeBelow(member, index),
+      plainOwners(member, chain[index], findings),
+    ),
   );
   // An owner that could not be read is in the chain; one that is proven bad is not.
   if (answer.status === "broken") {
@@ -65,13 +70,19 @@ function memberNode(member, { object, controller, root }) {
   ]);
 }
 
-function plainOwners({ otherOwners, namespace }, above) {
+function plainOwners({ otherOwners, namespace, uid }, above, findings) {
   // An only plain owner that was followed is drawn above instead.
   if (!otherOwners.length || above?.via === "owner") return null;
-  const owner = (reference) =>
-    node(reference, "minor plain-owner", objectLink({ ...reference, namespace }), [
+  const owner = (reference) => {
+    const fault = findings.find(
+      (each) => each.object.uid === uid && each.reference?.uid === reference.uid,
+    );
+    const name = fault ? reference.name : objectLink({ ...reference, namespace });
+    return node(reference, `minor plain-owner${fault ? " broken" : ""}`, name, [
       badge("plain owner"),
+      fault && badge(fault.reason, "bad"),
     ]);
+  };
   return h(
     "ul",
     { class: "beside", "aria-label": "Plain owners" },

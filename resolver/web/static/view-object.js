@@ -22,6 +22,7 @@ export async function objectView(parameters, signal) {
   const answer = await get("resolve", { ...about(parameters), uid, follow }, signal);
   const { object, problem, deleted } = answer;
   const isPod = object.kind === "Pod" && object.apiVersion === "v1";
+  const findings = await plainOwnerFaults(answer, signal);
   const target = isPod ? answer.controller : object;
   return [
     heading(
@@ -38,7 +39,7 @@ export async function objectView(parameters, signal) {
       h(
         "section",
         { class: "card canvas", "aria-label": "Ownership" },
-        graph(answer),
+        graph(answer, findings),
         !deleted && later(dependents(object, signal)),
       ),
       h(
@@ -50,6 +51,14 @@ export async function objectView(parameters, signal) {
     ),
     !isPod && [h("h2", {}, "Pods below it"), later(pods(object, signal))],
   ];
+}
+
+/** The graph is drawn without them for a caller who may not read the findings. */
+async function plainOwnerFaults({ object, chain }, signal) {
+  const pages = [object, ...chain]
+    .filter((member) => member.otherOwners.length)
+    .map(({ namespace, uid }) => list("audit", { namespace, uid, severity: "error" }, signal));
+  return (await Promise.allSettled(pages)).flatMap((page) => page.value?.items ?? []);
 }
 
 /** The graph does not wait for the slower parts, and one of them failing spoils no other. */
@@ -105,7 +114,7 @@ function summary(answer) {
 
 function plainOwnersNote({ namespace }) {
   const findings = h("a", { href: href("findings", { namespace }) }, "findings");
-  const text = ["Plain owners are drawn as named, unverified. Bad ones are in the ", findings, "."];
+  const text = ["Plain owners are drawn as named. Bad ones are explained in the ", findings, "."];
   return h("p", { class: "muted" }, text);
 }
 
