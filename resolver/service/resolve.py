@@ -4,7 +4,8 @@ import msgspec
 import structlog
 
 from resolver.graph.kinds import POD
-from resolver.graph.walk import Status, Walk, walk
+from resolver.graph.records import Record
+from resolver.graph.walk import Link, Status, Walk, walk
 from resolver.service import documents
 from resolver.service.documents import Answer
 from resolver.service.errors import BadRequest
@@ -26,21 +27,21 @@ _encode = msgspec.json.Encoder().encode
 
 async def resolve(inquiry: Inquiry, query: Query) -> tuple[bytes, Status]:
     """The answer as JSON, and its status."""
+    families = inquiry.cluster.families
+    pod = _ordinary_pod(inquiry, query)
+    if pod and (tail := families.recall(pod)):
+        if inquiry.caller:
+            await inquiry.require("get", POD, pod.namespace)
+        return _head(pod) + tail, "resolved"
+
     try:
         located = await _locate(inquiry, query)
     except BadRequest as error:
         raise BadRequest(f"{error}; {FORMS}") from None
-
-    families = inquiry.cluster.families
-    head = b'{"object":' + _encode(documents.subject(located.link))
-    is_like_its_siblings = not query.follow and _is_ordinary_pod(located)
-    if is_like_its_siblings and (tail := families.recall(located.link.record)):
-        return head + tail, "resolved"
-
     walked, answer = await answer_for(inquiry, located, bool(query.follow))
     encoded = _encode(answer)
-    if is_like_its_siblings and answer.status == "resolved" and not answer.stale:
-        families.note(walked, encoded[len(head) :])
+    if pod is located.link.record and answer.status == "resolved" and not answer.stale:
+        families.note(walked, encoded[len(_head(pod)) :])
     return encoded, answer.status
 
 
@@ -55,19 +56,25 @@ async def answer_for(
     return walked, answer
 
 
-def _is_ordinary_pod(located: Located) -> bool:
-    pod = located.link.record
-    return (
-        pod.kind == POD.kind
-        and pod.mirror_uid is None
-        and not (pod.terminating or located.deleted or located.stale or located.submitted)
-    )
-
-
 def walk_from(inquiry: Inquiry, located: Located, follow_owners: bool = False) -> tuple[Walk, bool]:
     """A rule for `Inquiry.settle`. Also says whether the walk is stale."""
     view = ClusterView(inquiry, located.lineage, located.submitted)
     return walk(view, located.link, follow_owners=follow_owners), located.stale or view.stale
+
+
+def _ordinary_pod(inquiry: Inquiry, query: Query) -> Record | None:
+    """The pod of a plain pod=NS/NAME, if it is cached and has the answer of its siblings."""
+    if not query.pod or query != Query(query.pod):
+        return None
+    namespace, _, name = query.pod.partition("/")
+    table = inquiry.cluster.store.table(POD.kind, namespace)
+    pod = table.get(namespace, name) if table and not table.stale else None
+    return pod if pod and not pod.terminating and pod.mirror_uid is None else None
+
+
+def _head(pod: Record) -> bytes:
+    """The start of an encoded answer: all that differs between siblings."""
+    return b'{"object":' + _encode(documents.subject(Link(POD, pod)))
 
 
 async def _locate(inquiry: Inquiry, query: Query) -> Located:

@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator, Iterable
 from typing import Annotated
 
 import msgspec
-from aiohttp.web import BaseRequest, Response, StreamResponse
+from aiohttp.web import BaseRequest, StreamResponse
 
 from resolver.cache.pacing import Pace
 from resolver.graph.records import Record
@@ -24,7 +24,6 @@ from resolver.service.status import service_status
 from resolver.service.target import check_target
 from resolver.web import parameters as p
 from resolver.web.exchange import (
-    JSON,
     LARGEST_BODY,
     encode,
     json_response,
@@ -35,6 +34,7 @@ from resolver.web.exchange import (
     stream,
 )
 from resolver.web.pod_metrics import EXPOSITION, pod_series
+from resolver.web.quick_response import quick_response
 
 MOST_QUERIES = 10_000
 STALE_HEADER = "Kube-Resolver-Stale"
@@ -71,7 +71,7 @@ async def get_resolve(request: BaseRequest, inquiry: Inquiry) -> Outcome:
         asked.follow,
     )
     answer, status = await resolve(inquiry, query)
-    return Response(body=answer, content_type=JSON), status
+    return quick_response(request, answer), status
 
 
 async def post_resolve(request: BaseRequest, inquiry: Inquiry) -> Outcome:

@@ -71,6 +71,21 @@ def test_an_open_loopback_listener_refuses_foreign_hosts(service, host, status):
     assert service.get("/status", {"Host": host}).status == status
 
 
+@pytest.mark.parametrize("last", ["HTTP/1.1\r\nConnection: close", "HTTP/1.0"])
+def test_answers_are_framed_for_keep_alive_pipelining_and_closing(service, last):
+    request = "GET /resolve?pod=deployment/p {}\r\nHost: localhost\r\n\r\n"
+    expected = service.get("/resolve", pod="deployment/p")
+
+    with connect(
+        service, (request.format("HTTP/1.1") * 2 + request.format(last)).encode()
+    ) as client:
+        received = client.makefile("rb").read().decode()
+
+    assert received.count(f"\r\n\r\n{expected.text}") == received.count(" 200 OK\r\n") == 3
+    assert expected.headers["Content-Type"] == "application/json"
+    assert expected.headers["Date"].endswith(" GMT")
+
+
 def test_head_is_for_probes(service):
     assert [service.request("HEAD", path).status for path in ("/readyz", "/pods")] == [200, 405]
 
