@@ -16,48 +16,44 @@ _BATCH = 500
 
 def lookups(section: Section, questions: Questions, seconds: int, *source: object) -> None:
     with serve(*source) as service:  # A new one for each run, or only the first would start cold.
-        _measure(section, service, questions, seconds)
+        warm_up(section, service, questions, seconds)
+        with Client(service.url) as client:
+            size = len(client.read(questions.known[0].path))
+        with light_load(service.url, questions) as latencies:
+            time.sleep(seconds / 2)
 
-
-def _measure(section: Section, service: Service, questions: Questions, seconds: int) -> None:
-    with Client(service.url) as client:
-        size = len(client.read(questions.known[0].path))
-        answers = client.post("/resolve", _batch([known.pod for known in questions.known]))
-    for known, answer in zip(questions.known, answers["results"], strict=True):
-        known.check(answer)
-
-    with light_load(service.url, questions) as latencies:
-        time.sleep(seconds / 2)
-    single = single_lookups(section, service, questions, seconds)
-    with run_server("bare", size) as address:
-        bare = wrk.requests_per_second(f"http://{address}", wrk.paths(questions), seconds)
-    batched = _batched_pods_per_second(service, questions.pods, seconds)
+        batch_size = min(_BATCH, len(questions.pods))
+        batches = [each for each in _batches(questions.pods) if len(each["queries"]) == batch_size]
+        with run_server("bare", size) as address, light_load(service.url, questions, per_second=20):
+            single, bare, batched = wrk.in_turns(
+                seconds,
+                wrk.lookups(service.url, questions),
+                wrk.lookups(f"http://{address}", questions),
+                wrk.Load(service.url, list(map(json.dumps, batches)), connections=2),
+            )
 
     section.record(Figure.QUIET_P99, p99(latencies))
+    section.record(Figure.LOOKUPS, single)
     section.record(Figure.BARE, bare)
     section.record(Figure.BARE_SHARE, 100 * single / bare)
-    section.record(Figure.BATCH, batched)
-    section.record(Figure.BATCH_GAIN, batched / single)
+    section.record(Figure.BATCH, batched * batch_size)
+    section.record(Figure.BATCH_GAIN, batched * batch_size / single)
 
 
-def single_lookups(section: Section, service: Service, questions: Questions, seconds: int) -> float:
-    """Siblings share most of an encoded answer, so the first pod of each family costs more."""
-    section.record(Figure.FIRST_LOOKUPS, wrk.lookups_per_second(service.url, questions, seconds))
+def warm_up(section: Section, service: Service, questions: Questions, seconds: int) -> None:
+    """Ask about every pod. The first of each family costs more: its siblings share its answer."""
+    (rate,) = wrk.in_turns(seconds, wrk.lookups(service.url, questions))
+    known = {each.pod: each for each in questions.known}
     with Client(service.url) as client:
-        for start in range(0, len(questions.pods), _BATCH):
-            client.post("/resolve", _batch(questions.pods[start : start + _BATCH]))
-    rate = wrk.lookups_per_second(service.url, questions, seconds)
-    section.record(Figure.LOOKUPS, rate)
+        for batch in _batches(questions.pods):
+            answers = client.post("/resolve", batch)["results"]
+            for query, answer in zip(batch["queries"], answers, strict=True):
+                if query["pod"] in known:
+                    known[query["pod"]].check(answer)
+    section.record(Figure.FIRST_LOOKUPS, rate)
     section.record(Figure.WARM_MEMORY, service.memory())
-    return rate
 
 
-def _batched_pods_per_second(service: Service, pods: list[str], seconds: int) -> float:
-    size = min(_BATCH, len(pods))
-    starts = range(0, len(pods) - size + 1, size)
-    bodies = (json.dumps(_batch(pods[start : start + size])) for start in starts)
-    return size * wrk.requests_per_second(service.url, bodies, seconds, connections=2)
-
-
-def _batch(pods: list[str]) -> object:
-    return {"queries": [{"pod": pod} for pod in pods]}
+def _batches(pods: list[str]) -> list[dict[str, list[dict[str, str]]]]:
+    starts = range(0, len(pods), _BATCH)
+    return [{"queries": [{"pod": pod} for pod in pods[at : at + _BATCH]]} for at in starts]

@@ -4,9 +4,10 @@ import json
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from benchmarks.cluster.shapes import Shape
+from benchmarks.drive import wrk
 from benchmarks.drive.http import Client
 from benchmarks.drive.processes import Service, run_server, serve, wait_until
 from benchmarks.drive.questions import Questions, expect
@@ -14,7 +15,7 @@ from benchmarks.figures import Figure
 from benchmarks.options import Options
 from benchmarks.progress import announce, repeat
 from benchmarks.results import Results
-from benchmarks.scenarios.lookups import single_lookups
+from benchmarks.scenarios.lookups import warm_up
 from benchmarks.scenarios.sync import download, synced_memory
 
 _DELETED_PODS_KEPT = 20_000
@@ -26,13 +27,22 @@ def scale(results: Results, options: Options) -> None:
     small, large = sections = [results.section("simulated", shape) for shape in shapes]
     with _scripted(shapes[0]) as small_url, _scripted(shapes[1]) as large_url:
         for _ in repeat("scale", options.runs):
-            for shape, section, url in zip(shapes, sections, (small_url, large_url), strict=True):
-                questions = Questions.about(shape)
-                section.record(Figure.DOWNLOAD, download(shape, url))
-                with _synced(shape, url) as service:
+            with ExitStack() as stack:
+                asked = []
+                for shape, section, url in zip(
+                    shapes, sections, (small_url, large_url), strict=True
+                ):
+                    questions = Questions.about(shape)
+                    section.record(Figure.DOWNLOAD, download(shape, url))
+                    service = stack.enter_context(_synced(shape, url))
                     section.record(Figure.READY, service.seconds_to_ready)
                     section.record(Figure.MEMORY, synced_memory(service, questions))
-                    single_lookups(section, service, questions, options.seconds)
+                    warm_up(section, service, questions, options.seconds)
+                    asked.append(wrk.lookups(service.url, questions))
+                for section, rate in zip(
+                    sections, wrk.in_turns(options.seconds, *asked), strict=True
+                ):
+                    section.record(Figure.LOOKUPS, rate)
             for growth, figure, factor in (
                 (Figure.TIME_GROWTH, Figure.READY, 1),
                 (Figure.MEMORY_GROWTH, Figure.MEMORY, 1),
@@ -62,12 +72,12 @@ def churn(results: Results, options: Options) -> None:
     """The baseline is taken once every pod, and every remembered deleted one, is a replacement."""
     shape = Shape.standard(options.pods)
     section = results.section("simulated", shape)
-    warm_up = shape.pods + _DELETED_PODS_KEPT
+    first_step = shape.pods + _DELETED_PODS_KEPT
     step = options.replacements // _CHURN_SAMPLES
     for _ in repeat("churn", options.runs):
         with _scripted(shape) as url, _synced(shape, url) as service:
             samples = []
-            steps = [warm_up] + [step] * _CHURN_SAMPLES
+            steps = [first_step] + [step] * _CHURN_SAMPLES
             for pods in steps:
                 _play(service, url, "/replace", pods, pods * 2)
                 samples.append(service.memory())
