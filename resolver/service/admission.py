@@ -7,7 +7,6 @@ from msgspec import Struct, structs
 
 from resolver.graph.findings import Finding, severity_of
 from resolver.graph.messages import explain_discreetly
-from resolver.graph.records import Reference
 from resolver.graph.walk import Link
 from resolver.kube.metadata import ObjectMeta
 from resolver.service.check import inspect_submitted
@@ -91,25 +90,28 @@ async def _findings(cluster: Cluster, request: AdmissionRequest) -> list[Finding
     cluster.require_in_scope(link.record.namespace)
 
     # A reference that was there before is not this request's doing, whatever its flags are now.
-    old = request.old_object.metadata if request.old_object else None
-    before = {_target(each) for each in old.record(link.record.kind).owners} if old else set()
-    added = tuple(each for each in link.record.owners if _target(each) not in before)
+    before = {
+        (each.api_version, each.kind, each.name, each.uid)
+        for each in _metadata(request.old_object).owner_references or ()
+    }
+    added = tuple(
+        each
+        for each in link.record.owners
+        if (each.api_version, each.kind.kind, each.name, each.uid) not in before
+    )
     if not added or not link.resource.plural:
         return []
     only_added = Link(link.resource, structs.replace(link.record, owners=added))
     return (await inspect_submitted(inquiry, only_added, link.record)).findings
 
 
-def _target(reference: Reference) -> object:
-    return structs.replace(reference, controller=False)
-
-
 def _removes_finalizer(request: AdmissionRequest) -> bool:
-    return bool(_finalizers(request.old_object) - _finalizers(request.object))
+    before, after = _metadata(request.old_object), _metadata(request.object)
+    return bool(set(before.finalizers or ()) - set(after.finalizers or ()))
 
 
-def _finalizers(manifest: _Object | None) -> set[str]:
-    return set(manifest.metadata.finalizers or ()) if manifest and manifest.metadata else set()
+def _metadata(manifest: _Object | None) -> _Metadata:
+    return (manifest and manifest.metadata) or _Metadata()
 
 
 def _messages(findings: list[Finding]) -> list[str]:

@@ -32,9 +32,13 @@ class Departures:
         self.deleted = DeletedPods(keep_deleted)
         self._cascading: TTLCache[str, bool] = TTLCache(_MOST_CASCADES, _CASCADE_GRACE)
 
-    def lineage(self, pod: Record) -> Lineage | None:
-        """The owners to show for a pod that is still there: none unless it is terminating."""
-        return self._lineages.get(pod.uid) if pod.terminating else None
+    def lineage(self, pod: Record, *, through_cascade: bool = False) -> Lineage | None:
+        """The owners to show for a terminating pod, or also for one that a cascade will reach."""
+        noted = self._lineages.get(pod.uid)
+        if noted is None or pod.terminating:
+            return noted
+        is_doomed = through_cascade and any(uid in self._cascading for uid in noted.owners)
+        return noted if is_doomed and noted.references == pod.owners else None
 
     def is_cascading(self, record: Record) -> bool:
         """Whether an owner of this object was just deleted, or is still losing its dependents."""

@@ -81,14 +81,17 @@ async def _objects_named(
 
 
 async def placed(
-    inquiry: Inquiry, pods: Iterable[Record]
+    inquiry: Inquiry, pods: Iterable[Record], *, through_cascade: bool = False
 ) -> AsyncIterator[tuple[Record, Placement]]:
+    """`through_cascade` keeps a pod in place between its owner's deletion and its own."""
     family, placement = None, None
     async for pod in Pace().over(pods):
         # Siblings sort together and have one answer, unless the pod itself is part of it.
         is_ordinary = not pod.terminating and pod.mirror_uid is None
         if not (placement and is_ordinary and family == (pod.namespace, pod.owners)):
-            located = cached(inquiry.cluster, POD, pod, stale=False)
+            located = cached(
+                inquiry.cluster, POD, pod, stale=False, through_cascade=through_cascade
+            )
             walked, _ = await inquiry.settle(walk_from, inquiry, located)
             placement = Placement(walked.status, walked.workload, walked.root)
             is_shared = is_ordinary and walked.status == "resolved"

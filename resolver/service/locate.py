@@ -65,8 +65,15 @@ async def locate_by_uid(inquiry: Inquiry, uid: str) -> Located:
     raise NotFound(f"no watched object has uid {uid}", confirmed=False)
 
 
-def cached(cluster: Cluster, resource: Resource, record: Record, *, stale: bool) -> Located:
-    if record.terminating and (lineage := cluster.departures.lineage(record)):
+def cached(
+    cluster: Cluster,
+    resource: Resource,
+    record: Record,
+    *,
+    stale: bool,
+    through_cascade: bool = False,
+) -> Located:
+    if lineage := cluster.departures.lineage(record, through_cascade=through_cascade):
         record = structs.replace(record, owners=lineage.references)
         return Located(Link(resource, record), stale, lineage)
     return Located(Link(resource, record), stale)

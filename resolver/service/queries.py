@@ -38,11 +38,15 @@ class Query(Struct, rename="camel", forbid_unknown_fields=True):
 
 def checked(text: str, what: str) -> str:
     """A name or namespace that an object could have."""
-    if len(text) > LONGEST_NAME:
-        raise BadRequest(f"{what} is longer than {LONGEST_NAME} characters")
+    _check_length(text, what)
     if not (is_addressable(text) and text.isprintable()):
         raise BadRequest(f"{what} {text!r} is not a valid name")
     return text
+
+
+def _check_length(text: str, what: str) -> None:
+    if len(text) > LONGEST_NAME:
+        raise BadRequest(f"{what} is longer than {LONGEST_NAME} characters")
 
 
 def optional_namespace(namespace: str | None) -> str:
@@ -52,6 +56,7 @@ def optional_namespace(namespace: str | None) -> str:
 async def find_kind(inquiry: Inquiry, spelling: str, api_version: str | None = None) -> Resource:
     """The kind that a caller means, spelled as kubectl takes it."""
     checked(spelling, "kind")
+    _check_length(api_version or "", "apiVersion")
     directory = inquiry.cluster.directory
     matches = directory.catalog.spelled(spelling, api_version or "")
     if len(matches) != 1:
@@ -67,15 +72,14 @@ async def find_kind(inquiry: Inquiry, spelling: str, api_version: str | None = N
     group = group_kind(api_version, "").group if api_version else spelling.partition(".")[2]
     if group and group in directory.catalog.failing:
         raise Unavailable(f"cannot look up kind {spelling!r}: discovery of {group} is failing")
-    where = f" in {api_version[:LONGEST_NAME]!r}" if api_version else ""
+    where = f" in {api_version!r}" if api_version else ""
     raise BadRequest(f"there is no kind {spelling!r}{where}; see `kubectl api-resources`")
 
 
 async def submitted(inquiry: Inquiry, manifest: Manifest, namespace: str | None) -> Link:
     """A caller's manifest as a link. `namespace` is for one that names none."""
     _check_references(manifest.metadata)
-    if len(manifest.api_version) > 2 * LONGEST_NAME or not manifest.api_version:
-        raise BadRequest("apiVersion is empty or too long")
+    _check_length(manifest.api_version, "apiVersion")
     kind = group_kind(manifest.api_version, checked(manifest.kind, "kind"))
     if manifest.metadata.name:
         checked(manifest.metadata.name, "metadata.name")

@@ -177,7 +177,10 @@ async def post_admit(mode: admission.Mode, request: BaseRequest, inquiry: Inquir
 
 async def get_pod_metrics(request: BaseRequest, inquiry: Inquiry) -> Outcome:
     namespace = await listings.open_listing(inquiry, parameters(request, p.Scoped).namespace)
-    pods = listings.placed(inquiry, listings.pods_in(inquiry.cluster, namespace))
+    # A moment without its owner would leave a second series behind for each pod.
+    pods = listings.placed(
+        inquiry, listings.pods_in(inquiry.cluster, namespace), through_cascade=True
+    )
     return await stream(request, pod_series(pods), EXPOSITION), "ok"
 
 

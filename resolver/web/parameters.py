@@ -19,9 +19,7 @@ Kind = Annotated[
 ]
 ApiVersion = Annotated[
     str,
-    Meta(
-        max_length=2 * LONGEST_NAME, description="Picks the API group; any version of it will do."
-    ),
+    Meta(max_length=LONGEST_NAME, description="Picks the API group; any version of it will do."),
 ]
 
 

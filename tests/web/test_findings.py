@@ -73,8 +73,10 @@ def test_a_cascading_delete_gets_a_few_seconds(sandbox, service, namespace):
     )
 
     assert service.get("/audit", namespace=namespace).json["items"] == []
+    assert 'workload="web",' in service.get("/metrics/pods", namespace=namespace).text
     leftover = [("ReplicaSet.apps/web-1", "owner_missing", "delete")]
     eventually(lambda: brief(service.get("/audit", namespace=namespace).json) == leftover)
+    assert 'workload="web-1",' in service.get("/metrics/pods", namespace=namespace).text
 
 
 def test_a_volume_that_lost_its_owner_is_found_when_owners_are_expected(sandbox, cases, serve):

@@ -141,6 +141,15 @@ def test_in_a_batch_a_bad_query_spoils_no_other(service):
     ]
 
 
+@pytest.mark.parametrize("key", ["kind", "name", "namespace", "apiVersion"])
+def test_no_long_text_from_a_batch_reaches_a_cache(service, key):
+    query = {"kind": "deploy", "name": "web", "namespace": "deployment", key: "x" * 100_000}
+
+    (result,) = service.post("/resolve", {"queries": [query]}).json["results"]
+
+    assert f"{key} is longer than 253" in result["message"]
+
+
 def test_a_batch_holds_up_to_ten_thousand(service):
     queries = [{"pod": "deployment/p"}] * 10_000
 
