@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip --quiet --disable-pip-version-check
 LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hashes --no-header --no-annotate
 
 # Kubernetes:Python pairs for `make test-versions`.
-VERSIONS ?= 1.25:3.13 1.30:3.11 1.34:3.13
+VERSIONS ?= 1.25:3.13 1.30:3.13 1.34:3.11
 
 .PHONY: demo test lint test-versions bench lock
 

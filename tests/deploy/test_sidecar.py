@@ -1,11 +1,15 @@
 from pathlib import Path
 
+import pytest
+
 import resolver
 from tests.support.service import run_cli
+from tests.support.tools import KUBERNETES_VERSION
 
 SIDECAR = Path(__file__).parents[2] / "deploy" / "sidecar"
 
 
+@pytest.mark.skipif(int(KUBERNETES_VERSION.split(".")[1]) < 29, reason="no native sidecars yet")
 def test_the_sidecar_works_with_its_own_rights(kubectl, restricted, run_pod, refusals, workload):
     workload("apps/v1", "Deployment", "web", restricted)
     kubectl("apply", "-k", SIDECAR, "--namespace", restricted)

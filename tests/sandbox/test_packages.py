@@ -24,7 +24,7 @@ def test_an_installed_program_needs_no_installer(monkeypatch):
 @pytest.mark.usefixtures("empty_cache")
 def test_a_missing_extra_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "rattler", None)
-    with pytest.raises(SandboxUnavailable, match=r"kube-resolver\[sandbox\]"):
+    with pytest.raises(SandboxUnavailable, match=r"\.\[sandbox\]"):
         install("etcd")
 
 
