@@ -15,7 +15,6 @@ from resolver.cli.sources import open_source
 from resolver.cli.terminal import census_progress, print_document, print_lines
 from resolver.graph.kinds import POD, Resource
 from resolver.kube import dumps
-from resolver.kube.snapshot import Snapshot
 from resolver.service import audit as audits
 from resolver.service import check as checks
 from resolver.service.cluster import Cluster
@@ -68,7 +67,7 @@ def run(
 async def _run(work: Work, origin: Origin, scope: Scope, settings: Settings) -> Result:
     async with open_source(origin) as (source, default_namespace):
         cluster = Cluster(source, settings)
-        if isinstance(source, Snapshot):
+        if cluster.is_snapshot:
             await cluster.take_census([])
         for kind in settings.expect_owner:
             await find_kind(Inquiry(cluster), kind)
@@ -104,7 +103,7 @@ async def tree(subject: list[str], cluster: Cluster, namespace: str) -> Result:
 
 async def audit(cluster: Cluster, namespace: str) -> Result:
     await _list(cluster, namespace)
-    if isinstance(cluster.source, Snapshot):
+    if cluster.is_snapshot:
         report = await audits.audit(Inquiry(cluster), namespace)
     else:
         report = await audits.audit_after_cascades(cluster, namespace)
@@ -143,7 +142,7 @@ async def _named(cluster: Cluster, subject: list[str]) -> tuple[Resource, str]:
 
 async def _list(cluster: Cluster, namespace: str, only: Resource | None = None) -> None:
     """A dump is whole already. Where nothing at all can be listed, there is no result to give."""
-    if isinstance(cluster.source, Snapshot):
+    if cluster.is_snapshot:
         return
     with census_progress() as progress:
         await cluster.take_census([namespace] if namespace else [], only, progress)

@@ -12,6 +12,7 @@ from resolver.graph.kinds import Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.walk import Link
 from resolver.kube.api import Api
+from resolver.kube.snapshot import Snapshot
 from resolver.kube.source import Source
 from resolver.service.deleted_pods import Lineage
 from resolver.service.departures import Departures
@@ -33,11 +34,12 @@ class Cluster:
 
     def __init__(self, source: Source, settings: Settings) -> None:
         self.source = source
+        self.is_snapshot = isinstance(source, Snapshot)
         self.settings = settings
         self.store = Store()
         self.directory = Directory(source)
         budget = Budget(settings.live_read_rate, settings.live_read_burst)
-        self.reads = LiveReads(source, budget if isinstance(source, Api) else None)
+        self.reads = LiveReads(source, None if self.is_snapshot else budget)
         self.selectors = Selectors(source, self.reads)
         self.departures = Departures(self.store, self._trace, settings.keep_deleted)
         self.families = Families(self.store, self.directory)

@@ -5,7 +5,6 @@ from datetime import UTC, datetime
 from resolver import __version__
 from resolver.cache.informer import Informer
 from resolver.graph.kinds import Resource
-from resolver.kube.snapshot import Snapshot
 from resolver.service.documents import KindStatus, ServiceStatus
 from resolver.service.errors import Unavailable
 from resolver.service.inquiry import Inquiry
@@ -31,7 +30,7 @@ async def service_status(inquiry: Inquiry) -> ServiceStatus:
         stale=any(table.stale for table in cluster.store.tables()),
         message=waiting,
         version=__version__,
-        source="snapshot" if isinstance(cluster.source, Snapshot) else "cluster",
+        source="snapshot" if cluster.is_snapshot else "cluster",
         kinds=kinds,
     )
 

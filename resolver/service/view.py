@@ -40,7 +40,7 @@ class ClusterView:
             return resource
         if (past := self._past(reference.uid)) and names(reference, past.record):
             return past.resource
-        if isinstance(self._cluster.source, Snapshot):
+        if self._cluster.is_snapshot:
             return Unknown("not_in_snapshot", Snapshot.LACKS_KIND)
         return self._inquiry.rediscover(reference)
 
@@ -65,7 +65,7 @@ class ClusterView:
             cached = table.get(namespace, reference.name)
             if cached and cached.uid == reference.uid:
                 return cached
-        elif resource.kind == NODE.kind:
+        elif resource.kind == NODE.kind and not self._cluster.is_snapshot:
             return NODES_ARE_NOT_READ
         return self._inquiry.read(resource, namespace, reference.name, reference.uid, guess=guess)
 

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterable, AsyncIterator, Mapping
 from itertools import accumulate
-from typing import TypeVar
+from typing import Literal, TypeVar, get_args, get_origin
 
 import msgspec
 from aiohttp import web
@@ -42,10 +42,23 @@ def parameters(request: web.BaseRequest, shape: type[T]) -> T:
     try:
         return msgspec.convert(given, shape, strict=False)
     except msgspec.ValidationError as error:
-        known = ", ".join(field.encode_name for field in msgspec.structs.fields(shape))  # type: ignore[arg-type]
         cause = str(error)[:200].replace("Object contains unknown field", "unknown parameter")
         cause = cause.replace("Object missing required field", "missing parameter")
-        raise BadRequest(f"{cause.replace('`$.', '`')} (parameters: {known or 'none'})") from None
+        raise BadRequest(f"{cause.replace('`$.', '`')} (parameters: {_usage(shape)})") from None
+
+
+def _usage(shape: type) -> str:
+    """Each parameter, with its values where they are few."""
+    forms = []
+    for field in msgspec.structs.fields(shape):
+        choices = [
+            value
+            for option in get_args(field.type)
+            if get_origin(option) is Literal
+            for value in get_args(option)
+        ]
+        forms.append(f"{field.encode_name}={'|'.join(choices)}" if choices else field.encode_name)
+    return ", ".join(forms) or "none"
 
 
 async def read_body(request: web.BaseRequest) -> bytes:

@@ -70,6 +70,14 @@ def test_an_owner_whose_kind_the_dump_lacks_is_not_broken(cases, tmp_path):
     assert run_cli("audit", "--snapshot", tmp_path).returncode == 1
 
 
+def test_a_node_that_the_dump_lacks_is_like_any_other_owner(cases, tmp_path):
+    path = dump(tmp_path / "pods.json", [cases["static-pod"]["Pod/kube-scheduler-control-1"]])
+
+    report = json.loads(run_cli("audit", "--snapshot", path, "-o", "json").stdout)
+
+    assert [e["reason"] for e in report["unchecked"] if e["kind"] == "Node"] == ["not_in_snapshot"]
+
+
 def test_without_its_crd_a_kind_has_a_scope_but_no_known_scale(cases, tmp_path):
     path = dump(tmp_path / "dump.json", cases["cluster-scoped-owners"].values())
 

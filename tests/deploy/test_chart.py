@@ -7,6 +7,7 @@ import yaml
 
 import resolver
 from tests.support.objects import RBAC, eventually, grant, manifest, new_namespace
+from tests.support.tools import KUBERNETES_VERSION
 
 CHART = Path(__file__).parents[2] / "deploy" / "chart"
 NAME = "kube-resolver"
@@ -31,6 +32,8 @@ EVERYTHING = {
 def chart(helm):
     def run(command, namespace, values, *flags, check=True):
         args = (command, NAME, CHART, "-n", namespace, "-f-", *flags)
+        if command == "template":  # It does not ask the cluster.
+            args += (f"--kube-version={KUBERNETES_VERSION}",)
         return helm(*args, stdin=json.dumps(values), check=check)
 
     return run

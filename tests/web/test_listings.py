@@ -126,3 +126,9 @@ def test_paging_shows_each_lasting_row_once_while_the_cluster_changes(
 )
 def test_bad_parameters(service, query):
     assert service.get("/pods", **query).json["error"] == "bad_request"
+
+
+def test_a_bad_value_is_shown_the_right_ones(service):
+    message = service.get("/pods", status="fine").json["message"]
+
+    assert "status=resolved|unowned|static|broken|incomplete" in message
