@@ -27,8 +27,8 @@ class Figure(Enum):
     PLAIN_LOOKUPS = "Plain client: look-ups, a GET per hop", "/s"
 
     FIRST_LOOKUPS = "GET /resolve, in the first seconds after a start", "/s"
-    LOOKUPS = "GET /resolve, once every pod has been asked about", "/s"
-    WARM_MEMORY = "Memory once every pod has been asked about", "MiB"
+    LOOKUPS = "GET /resolve, of pods asked about before", "/s"
+    WARM_MEMORY = "Memory after asking about up to 150,000 pods", "MiB"
     BARE = "Floor: a bare aiohttp handler", "/s"
     BARE_SHARE = "GET /resolve as a share of the bare handler", "%", ">=", 70
     BATCH = "POST /resolve, pods", "/s"

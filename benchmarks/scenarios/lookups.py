@@ -41,7 +41,7 @@ def lookups(section: Section, questions: Questions, seconds: int, *source: objec
 
 
 def warm_up(section: Section, service: Service, questions: Questions, seconds: int) -> None:
-    """Ask about every pod. The first of each family costs more: its siblings share its answer."""
+    """Ask every question. The first of a family costs more: its siblings share its answer."""
     (rate,) = wrk.in_turns(seconds, wrk.lookups(service.url, questions))
     known = {each.pod: each for each in questions.known}
     with Client(service.url) as client:
