@@ -17,8 +17,8 @@ from benchmarks.progress import announce, repeat
 from benchmarks.results import Results
 from benchmarks.scenarios.lookups import warm_up
 from benchmarks.scenarios.sync import download, synced_memory
+from resolver.service.deleted_pods import MOST_DELETED_PODS
 
-_DELETED_PODS_KEPT = 20_000
 _CHURN_SAMPLES = 10
 
 
@@ -72,7 +72,7 @@ def churn(results: Results, options: Options) -> None:
     """The baseline is taken once every pod, and every remembered deleted one, is a replacement."""
     shape = Shape.standard(options.pods)
     section = results.section("simulated", shape)
-    first_step = shape.pods + _DELETED_PODS_KEPT
+    first_step = shape.pods + MOST_DELETED_PODS
     step = options.replacements // _CHURN_SAMPLES
     for _ in repeat("churn", options.runs):
         with _scripted(shape) as url, _synced(shape, url) as service:

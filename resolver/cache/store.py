@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterator
 
 from resolver.cache.pacing import Pace
-from resolver.cache.table import Table
+from resolver.cache.table import Table, overlaps
 from resolver.graph.kinds import GroupKind
 from resolver.graph.records import Record
 
@@ -30,6 +30,9 @@ class Store:
         if kind:
             return list(self._tables.get(kind, {}).values())
         return [table for scopes in self._tables.values() for table in scopes.values()]
+
+    def is_stale(self, namespace: str = "") -> bool:
+        return any(table.stale for table in self.tables() if overlaps(table.scope, namespace))
 
     def by_uid(self, uid: str) -> Record | None:
         for table in self.tables():

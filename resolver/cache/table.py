@@ -10,6 +10,11 @@ from resolver.graph.records import Record
 _NO_RECORDS: dict[str, Record] = {}
 
 
+def overlaps(scope: str, namespace: str) -> bool:
+    """Whether a list's scope and a namespace have objects in common. Empty is every namespace."""
+    return not namespace or scope in ("", namespace)
+
+
 class Table:
     """One kind, in one namespace or (`scope` empty) in all.
 

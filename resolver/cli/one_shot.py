@@ -88,9 +88,8 @@ async def resolve(subject: list[str], follow: bool, cluster: Cluster, namespace:
 async def tree(subject: list[str], cluster: Cluster, namespace: str) -> Result:
     resource, name = await _named(cluster, subject)
     await _list(cluster, namespace if resource.namespaced else "")
-    preview = await preview_delete(
-        Inquiry(cluster), resource.kind.kind, name, namespace, resource.api_version
-    )
+    inquiry = Inquiry(cluster)
+    preview = await preview_delete(inquiry, await locate(inquiry, resource, namespace, name))
     items = [row for _, row in sorted(preview.rows, key=lambda keyed: keyed[0])]
     document = {
         "items": items,

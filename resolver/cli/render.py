@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from resolver.cli.failure import printable
+from resolver.graph.kinds import group_of
 from resolver.service.documents import (
     Answer,
     Dependent,
@@ -148,7 +149,7 @@ def _gaps(unchecked: Sequence[Unchecked]) -> list[Text]:
 
 def _name(thing: Identity | OwnerReference) -> Text:
     """As kubectl takes it. The group is shown for custom kinds, whose names can clash."""
-    group = thing.api_version.rpartition("/")[0]
+    group = group_of(thing.api_version)
     kind = f"{thing.kind}.{group}" if "." in group else thing.kind
     return Text.assemble(printable(f"{kind}/"), (printable(thing.name), "bold"))
 

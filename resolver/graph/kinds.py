@@ -23,7 +23,11 @@ class GroupKind(NamedTuple):
 
 @lru_cache(maxsize=1024)  # So that all the references to a kind share one tuple.
 def group_kind(api_version: str, kind: str) -> GroupKind:
-    return GroupKind(api_version.rpartition("/")[0], kind)
+    return GroupKind(group_of(api_version), kind)
+
+
+def group_of(api_version: str) -> str:
+    return api_version.rpartition("/")[0]
 
 
 def version_of(api_version: str) -> str:
@@ -80,6 +84,11 @@ WORKLOADS = (
 WELL_KNOWN = frozenset(resource.kind for resource in WORKLOADS)
 
 
+def is_targetable(resource: Resource) -> bool:
+    """Whether an autoscaler can target objects of this kind at all."""
+    return resource.kind in WELL_KNOWN or bool(resource.scalable)
+
+
 class Catalog:
     """The served kinds. Pods, Nodes and the well-known kinds are in it without discovery."""
 
@@ -102,7 +111,7 @@ class Catalog:
             for each in self.resources.values()
             if name in (each.kind.kind.lower(), each.plural, *each.aliases)
             and _is_qualified_by(each, qualifier)
-            and (not api_version or each.kind.group == group_kind(api_version, "").group)
+            and (not api_version or each.kind.group == group_of(api_version))
         ]
         best = min(map(_priority, matches), default=0)
         return [each for each in matches if _priority(each) == best]

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct, structs
 
-from resolver.graph.kinds import Catalog, GroupKind, Resource, group_kind, version_of
+from resolver.graph.kinds import Catalog, GroupKind, Resource, group_kind, group_of, version_of
 from resolver.graph.records import is_addressable
 from resolver.kube.client import JSON, Client
 from resolver.kube.errors import ApiError, NotFound, NotServed
@@ -113,7 +113,7 @@ class Discovery:
                 name: self._last_served.get(name, []) if resources is None else resources
                 for name, resources in versions.items()
             }
-            failing = (group_kind(name, "").group for name in versions if versions[name] is None)
+            failing = (group_of(name) for name in versions if versions[name] is None)
             self._catalog = Catalog(_merged(self._last_served.values()), failing)
         return self._catalog
 
@@ -136,7 +136,7 @@ class Discovery:
         turn = asyncio.Semaphore(_PARALLEL_REQUESTS)
 
         async def read(name: str) -> list[Resource] | None:
-            wanted = groups is None or group_kind(name, "").group in groups
+            wanted = groups is None or group_of(name) in groups
             if name in self._versions and not wanted:
                 return self._versions[name]
             async with turn:

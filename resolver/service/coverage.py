@@ -1,6 +1,7 @@
 """What an audit or a preview did not see, so that nobody takes a part for the whole."""
 
 from resolver.cache.census import Failures, is_listable
+from resolver.cache.table import overlaps
 from resolver.graph.kinds import NODE, Resource
 from resolver.graph.records import Reference
 from resolver.graph.view import Unknown
@@ -48,12 +49,12 @@ async def _gaps_of(
     causes = [
         unknown_from(error, resource, scope)
         for (kind, scope), error in failures.items()
-        if kind == resource.kind and (not namespace or scope in ("", namespace))
+        if kind == resource.kind and overlaps(scope, namespace)
     ]
     if causes:
         return [Unchecked(*name, cause.reason, cause.detail) for cause in causes]
     tables = inquiry.cluster.store.tables(resource.kind)
-    if not any(not namespace or table.scope in ("", namespace) for table in tables):
+    if not any(overlaps(table.scope, namespace) for table in tables):
         if resource.kind == NODE.kind:
             return [Unchecked(*name, "not_watched", NODES_ARE_NOT_READ.detail)]
         return [Unchecked(*name, "not_watched", f"Not watched; add --watch {resource.kind}.")]

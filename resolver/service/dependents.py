@@ -7,6 +7,7 @@ from msgspec import Struct
 from resolver.cache.pacing import Pace
 from resolver.graph.collector import Collector, Fate
 from resolver.graph.dependents import Dependent, descend
+from resolver.graph.messages import describe
 from resolver.graph.records import Record
 from resolver.graph.walk import Link
 from resolver.service import documents
@@ -14,7 +15,7 @@ from resolver.service.cluster import Cluster
 from resolver.service.coverage import distinct, unchecked_kinds
 from resolver.service.errors import NotFound
 from resolver.service.inquiry import Inquiry
-from resolver.service.locate import locate_spelled
+from resolver.service.locate import Located
 from resolver.service.paging import Key
 from resolver.service.view import ClusterView
 
@@ -31,13 +32,10 @@ def below(cluster: Cluster, top: Link) -> Iterator[Dependent]:
     )
 
 
-async def preview_delete(
-    inquiry: Inquiry, kind: str, name: str, namespace: str | None, api_version: str | None = None
-) -> Preview:
-    located = await locate_spelled(inquiry, kind, name, namespace, api_version)
+async def preview_delete(inquiry: Inquiry, located: Located) -> Preview:
     top = located.link
     if located.deleted:
-        raise NotFound(f"Pod {top.record.namespace}/{name} has been deleted", confirmed=False)
+        raise NotFound(f"{describe(top.record)} has been deleted", confirmed=False)
 
     def fate(record: Record) -> Fate:
         return Collector(ClusterView(inquiry), deleting=top.record.uid).fate(record)

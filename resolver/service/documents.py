@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import UNSET, Struct, UnsetType
 
+from resolver.cache.informer import State
 from resolver.graph import findings, messages, walk
 from resolver.graph.collector import Fate
 from resolver.graph.findings import Reason, Severity
@@ -167,7 +168,7 @@ class KindStatus(Document):
     api_version: str
     kind: str
     namespace: str | None
-    state: Literal["syncing", "synced", "stale", "forbidden", "failing"]
+    state: State
     objects: int | None
     lists: int
     events: int
@@ -185,26 +186,11 @@ class ServiceStatus(Document):
 
 
 def identity(link: walk.Link) -> Identity:
-    record = link.record
-    return Identity(
-        link.resource.api_version,
-        record.kind.kind,
-        record.namespace or None,
-        record.name,
-        record.uid or None,
-    )
+    return Identity(*_naming(link), link.record.uid or None)
 
 
 def subject(link: walk.Link) -> Subject:
-    record = link.record
-    return Subject(
-        link.resource.api_version,
-        record.kind.kind,
-        record.namespace or None,
-        record.name,
-        record.uid or None,
-        _other_owners(record),
-    )
+    return Subject(*_naming(link), link.record.uid or None, _other_owners(link.record))
 
 
 def owner_reference(reference: Reference) -> OwnerReference:
@@ -243,13 +229,15 @@ def finding(found: findings.Finding) -> Finding:
     )
 
 
+def _naming(link: walk.Link) -> tuple[str, str, str | None, str]:
+    record = link.record
+    return link.resource.api_version, record.kind.kind, record.namespace or None, record.name
+
+
 def _link(link: walk.Link) -> Link:
     record = link.record
     return Link(
-        link.resource.api_version,
-        record.kind.kind,
-        record.namespace or None,
-        record.name,
+        *_naming(link),
         record.uid,
         record.kind in WELL_KNOWN,
         link.resource.scalable,

@@ -8,7 +8,7 @@ from itertools import chain
 from msgspec import Struct
 
 from resolver.cache.pacing import Pace
-from resolver.graph.kinds import POD, WELL_KNOWN, Resource
+from resolver.graph.kinds import POD, Resource, is_targetable
 from resolver.graph.records import Record
 from resolver.graph.walk import Link, Status
 from resolver.service.cluster import Cluster
@@ -36,11 +36,6 @@ async def open_listing(inquiry: Inquiry, namespace: str | None) -> str:
     await inquiry.require("list", POD, namespace)
     inquiry.cluster.require_in_scope(namespace)
     return namespace
-
-
-def is_stale(cluster: Cluster, namespace: str) -> bool:
-    tables = cluster.store.tables()
-    return any(each.stale for each in tables if not namespace or each.scope in ("", namespace))
 
 
 def pods_in(cluster: Cluster, namespace: str, after: Key = ()) -> Iterator[Record]:
@@ -165,7 +160,7 @@ async def _controllers(
     cluster, pace = inquiry.cluster, Pace()
     for table in cluster.store.tables():
         resource = cluster.directory.catalog.resources.get(table.kind)
-        if not resource or not (table.kind in WELL_KNOWN or resource.scalable):
+        if not resource or not is_targetable(resource):
             continue
         records = list(table.records(namespace))
         if not records or not await inquiry.allows("list", resource, namespace):

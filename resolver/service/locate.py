@@ -75,8 +75,7 @@ def cached(
 ) -> Located:
     if lineage := cluster.departures.lineage(record, through_cascade=through_cascade):
         record = structs.replace(record, owners=lineage.references)
-        return Located(Link(resource, record), stale, lineage)
-    return Located(Link(resource, record), stale)
+    return Located(Link(resource, record), stale, lineage)
 
 
 def _deleted(cluster: Cluster, pod: DeletedPod) -> Located:

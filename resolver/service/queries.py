@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from resolver.graph.kinds import Resource, group_kind, presumed_resource
+from resolver.graph.kinds import Resource, group_kind, group_of, presumed_resource
 from resolver.graph.records import is_addressable
 from resolver.graph.walk import Link
 from resolver.kube.metadata import ObjectMeta
@@ -69,7 +69,7 @@ async def find_kind(inquiry: Inquiry, spelling: str, api_version: str | None = N
         return matches[0]
     if directory.error:
         raise Unavailable(f"cannot look up kind {spelling!r}: {directory.error}")
-    group = group_kind(api_version, "").group if api_version else spelling.partition(".")[2]
+    group = group_of(api_version) if api_version else spelling.partition(".")[2]
     if group and group in directory.catalog.failing:
         raise Unavailable(f"cannot look up kind {spelling!r}: discovery of {group} is failing")
     where = f" in {api_version!r}" if api_version else ""

@@ -27,7 +27,7 @@ async def service_status(inquiry: Inquiry) -> ServiceStatus:
     waiting = informers.why_not_ready() if informers and not informers.synced.is_set() else None
     return ServiceStatus(
         ready=waiting is None,
-        stale=any(table.stale for table in cluster.store.tables()),
+        stale=cluster.store.is_stale(),
         message=waiting,
         version=__version__,
         source="snapshot" if cluster.is_snapshot else "cluster",

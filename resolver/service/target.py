@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from resolver.cache.pacing import Pace
 from resolver.graph.judgement import Fault
-from resolver.graph.kinds import WELL_KNOWN
+from resolver.graph.kinds import WELL_KNOWN, is_targetable
 from resolver.graph.messages import describe, explain_problem, missing_rule
 from resolver.graph.records import Record
 from resolver.graph.walk import Link, Walk
@@ -54,7 +54,7 @@ async def _judge(inquiry: Inquiry, located: Located) -> Target:
     walked, _ = await inquiry.settle(walk_from, inquiry, located)
     controller, problem = walked.controller, walked.problem
 
-    if subject.record.kind not in WELL_KNOWN and not subject.resource.scalable:
+    if not is_targetable(subject.resource):
         if subject.resource.scalable is None:
             raise Unavailable(f"without its CRD, whether {what} has /scale is not known")
         instead = [controller] if controller else await _targets_below(inquiry, subject)
@@ -117,7 +117,7 @@ async def _targets_below(inquiry: Inquiry, top: Link) -> list[Link]:
     targets = []
     async for dependent in Pace().over(below(inquiry.cluster, top)):
         link = dependent.link
-        could_be = link.record.kind in WELL_KNOWN or link.resource.scalable
+        could_be = is_targetable(link.resource)
         if could_be and await inquiry.allows("list", link.resource, link.record.namespace):
             walked, _ = await inquiry.settle(walk_from, inquiry, Located(link))
             if walked.controller is link and not walked.problem:

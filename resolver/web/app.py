@@ -2,7 +2,7 @@
 
 import time
 from dataclasses import replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import structlog
 from aiohttp import web
@@ -115,7 +115,11 @@ class App:
         return web.Response(body=body, headers={"Content-Type": EXPOSITION}), "ok"
 
     async def _get_openapi(self, _request: web.BaseRequest, _: Inquiry) -> Outcome:
-        return json_response(describe(list(self._routes.values()))), "ok"
+        return json_response(self._openapi), "ok"
+
+    @cached_property
+    def _openapi(self) -> object:
+        return describe(list(self._routes.values()))
 
 
 @lru_cache(maxsize=64)

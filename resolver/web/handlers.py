@@ -17,6 +17,7 @@ from resolver.service.check import check, manifests_of
 from resolver.service.dependents import preview_delete
 from resolver.service.errors import BadRequest, Refusal, TooLarge
 from resolver.service.inquiry import Inquiry
+from resolver.service.locate import locate_spelled
 from resolver.service.paging import Rows, key_from, rows_after
 from resolver.service.queries import Query, find_kind
 from resolver.service.resolve import FORMS, resolve
@@ -129,9 +130,10 @@ async def get_workloads(request: BaseRequest, inquiry: Inquiry) -> Outcome:
 async def get_dependents(request: BaseRequest, inquiry: Inquiry) -> Outcome:
     asked = parameters(request, p.Dependents)
     after = key_from(asked.token)
-    preview = await preview_delete(
+    located = await locate_spelled(
         inquiry, asked.kind, asked.name, asked.namespace, asked.api_version
     )
+    preview = await preview_delete(inquiry, located)
     rows = rows_after(preview.rows, after)
     return await _list(
         request, inquiry, asked, rows, object=preview.object, unchecked=preview.unchecked
@@ -191,6 +193,6 @@ async def get_status(_: BaseRequest, inquiry: Inquiry) -> Outcome:
 async def _list(
     request: BaseRequest, inquiry: Inquiry, asked: p.Paged, rows: Rows[object], **more: object
 ) -> Outcome:
-    stale = listings.is_stale(inquiry.cluster, asked.namespace or "")
+    stale = inquiry.cluster.store.is_stale(asked.namespace or "")
     headers = {STALE_HEADER: "true" if stale else "false"}
     return await stream(request, page_of(rows, asked.limit or None, **more), headers=headers), "ok"

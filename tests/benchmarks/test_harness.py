@@ -12,7 +12,7 @@ from benchmarks.drive.questions import Known
 from benchmarks.errors import InvalidRun
 from benchmarks.figures import Figure
 from tests.support.objects import manifest
-from tests.support.tools import KUBERNETES_VERSION, require
+from tests.support.tools import KUBERNETES_VERSION, require, require_control_plane
 
 
 def bench(output, *arguments):
@@ -26,7 +26,7 @@ def bench(output, *arguments):
 
 
 def test_a_tiny_run_reports_every_figure(tmp_path):
-    require(f"kubernetes-server={KUBERNETES_VERSION}", "etcd")
+    require_control_plane()
     sizes = ["--pods=200", "--events=1000", "--replacements=1000"]
 
     table, sections = bench(tmp_path, *sizes, f"--kubernetes={KUBERNETES_VERSION}")

@@ -10,7 +10,7 @@ import psutil
 import pytest
 
 from tests.support.service import COMMAND
-from tests.support.tools import KUBERNETES_VERSION, require
+from tests.support.tools import KUBERNETES_VERSION, require_control_plane
 
 AS_ON_A_MAC = (
     "import platform; platform.system = lambda: 'Darwin'; platform.machine = lambda: 'arm64';"
@@ -24,7 +24,7 @@ def test_every_line_that_the_demo_prints_works_and_ctrl_c_leaves_nothing(has_clu
     environment = os.environ | {"KUBE_RESOLVER_CACHE_DIR": str(tmp_path)}
     if has_cluster:
         environment = None
-        require(f"kubernetes-server={KUBERNETES_VERSION}", "etcd")
+        require_control_plane()
         command = [*COMMAND, "demo", "--kubernetes-version", KUBERNETES_VERSION]
     with subprocess.Popen(
         [*command, "--listen", "127.0.0.1:0"],

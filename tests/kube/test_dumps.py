@@ -87,14 +87,13 @@ VALUES = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, database=None)
 @given(VALUES, st.sampled_from(list(FORMS)), st.sampled_from(list(ENCODINGS)))
 def test_any_object_reads_back_as_it_was_written(spec, form, encoding):
     pods = [pod("a", spec=spec), pod("b")]
     assert bodies(ENCODINGS[encoding](FORMS[form](pods))) == pods
 
 
-@settings(derandomize=True, deadline=None, database=None, max_examples=300)
+@settings(max_examples=300)
 @given(st.sampled_from(list(FORMS)), st.integers(0, 400), st.integers(0, 9), st.binary(max_size=3))
 def test_damage_gives_objects_or_an_input_error(form, at, length, junk):
     data = FORMS[form](PODS).encode()

@@ -11,7 +11,7 @@ import pytest
 
 from resolver.sandbox import SandboxError
 from tests.support.objects import eventually
-from tests.support.tools import KUBERNETES_VERSION, require, start_sandbox
+from tests.support.tools import KUBERNETES_VERSION, require_control_plane, start_sandbox
 
 PROGRAM = """
 import sys, time
@@ -33,7 +33,7 @@ def ended(process):
 @pytest.fixture
 def owner(tmp_path):
     """A program that is starting a sandbox in `tmp_path`."""
-    require(f"kubernetes-server={KUBERNETES_VERSION}", "etcd")
+    require_control_plane()
     with psutil.Popen(
         [sys.executable, "-c", PROGRAM, KUBERNETES_VERSION],
         env=os.environ | {"TMPDIR": str(tmp_path)},

@@ -4,8 +4,6 @@ import uuid
 
 from tests.support.objects import KINDS, OWNERSHIP_CASES, api_version, manifest
 
-__all__ = ["CASES", "KINDS", "create_cases", "install_kinds", "label"]
-
 CASES = OWNERSHIP_CASES["cases"]
 
 
@@ -18,7 +16,7 @@ def label(identity):
     return f"{kind}/{identity.get('metadata', identity)['name']}"
 
 
-def install_kinds(api):
+def _install_kinds(api):
     """Define the cases' custom kinds, unless they are there already."""
     definitions = api.list("apiextensions.k8s.io/v1", "CustomResourceDefinition")
     present = {f"{crd['spec']['names']['kind']}.{crd['spec']['group']}" for crd in definitions}
@@ -30,7 +28,7 @@ def install_kinds(api):
 
 def create_cases(api):
     """Return {case: {label: stored object}}, with labels as the file writes them."""
-    install_kinds(api)
+    _install_kinds(api)
     return {name: _create_case(api, name, case["objects"]) for name, case in CASES.items()}
 
 

@@ -13,7 +13,6 @@ class Proxy:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self.port = self._listener.getsockname()[1]
         self.url = f"https://127.0.0.1:{self.port}"
-        self.connections = 0
         self._mode = "pass"
         self._links = []
         self._lock = threading.Lock()
@@ -60,7 +59,6 @@ class Proxy:
             except OSError:
                 return
             with self._lock:
-                self.connections += 1
                 link = _Link(client)
                 self._links.append(link)
                 if self._mode == "pass":

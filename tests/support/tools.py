@@ -26,6 +26,11 @@ def require(*specs):
         unavailable(str(error))
 
 
+def require_control_plane():
+    """For a test whose sandbox is started by another process."""
+    require(f"kubernetes-server={KUBERNETES_VERSION}", "etcd")
+
+
 @contextmanager
 def start_sandbox(version=KUBERNETES_VERSION, **options):
     with ExitStack() as stack:
