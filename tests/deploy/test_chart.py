@@ -26,6 +26,12 @@ EVERYTHING = {
     "tolerations": [{"operator": "Exists"}],
     "image": {"pullSecrets": [{"name": "pull"}]},
 }
+# What these operators put above a pod, from the top down.
+OPERATOR_CHAINS = {
+    "ray.io": ["RayCronJob", "RayJob", "RayCluster"],
+    "sparkoperator.k8s.io": ["SparkConnect"],
+    "workloads.kubeblocks.io": ["InstanceSet", "Instance"],
+}
 
 
 @pytest.fixture
@@ -73,6 +79,27 @@ def test_cluster_wide_install(cluster, chart, restricted, run_pod, refusals, wor
     assert service.get("/resolve", pod=f"{shop}/web").status == 401
     assert service.get("/resolve", bearer(cluster, "bob"), pod=f"{shop}/web").status == 403
     assert refusals(restricted) == []
+
+
+def test_default_rights_reach_the_top_of_operators_chains(cluster, chart, restricted, run_pod):
+    shop = new_namespace(cluster.api)
+    for group, kinds in OPERATOR_CHAINS.items():
+        owner = None
+        for kind in kinds:
+            cluster.api.install_crd(group, kind)
+            owner = cluster.api.create(manifest(f"{kind}.{group}", group, shop, controller=owner))
+        cluster.api.create(manifest("Pod", group, shop, controller=owner))
+    chart("install", restricted, {})
+    service, _ = run_pod(NAME, restricted)
+
+    admin = bearer(cluster, "admin")
+    answers = {
+        group: service.get("/resolve", admin, pod=f"{shop}/{group}").json
+        for group in OPERATOR_CHAINS
+    }
+    assert {group: each["problem"] for group, each in answers.items() if each["problem"]} == {}
+    for group, kinds in OPERATOR_CHAINS.items():
+        assert [link["kind"] for link in reversed(answers[group]["chain"])] == kinds
 
 
 def test_namespaced_install(cluster, chart, kubectl, restricted, run_pod, refusals, workload):
