@@ -13,6 +13,11 @@ _PODS_PER_ENTRY = 4
 _FEWEST_ENTRIES = 4000
 
 
+def is_ordinary(pod: Record) -> bool:
+    """Whether it can have its siblings' answer. A terminating or a mirror pod has its own."""
+    return not pod.terminating and pod.mirror_uid is None
+
+
 class _Family(Struct, frozen=True, gc=False):
     encoded: bytes
     catalog: Catalog

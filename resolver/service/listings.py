@@ -15,6 +15,7 @@ from resolver.service.cluster import Cluster
 from resolver.service.dependents import below
 from resolver.service.documents import PodRow, WorkloadRow
 from resolver.service.errors import NotFound
+from resolver.service.families import is_ordinary
 from resolver.service.inquiry import Inquiry
 from resolver.service.locate import Located, cached, locate
 from resolver.service.paging import Key, Rows, rows_after
@@ -82,14 +83,13 @@ async def placed(
     family, placement = None, None
     async for pod in Pace().over(pods):
         # Siblings sort together and have one answer, unless the pod itself is part of it.
-        is_ordinary = not pod.terminating and pod.mirror_uid is None
-        if not (placement and is_ordinary and family == (pod.namespace, pod.owners)):
+        if not (placement and is_ordinary(pod) and family == (pod.namespace, pod.owners)):
             located = cached(
                 inquiry.cluster, POD, pod, stale=False, through_cascade=through_cascade
             )
             walked, _ = await inquiry.settle(walk_from, inquiry, located)
             placement = Placement(walked.status, walked.workload, walked.root)
-            is_shared = is_ordinary and walked.status == "resolved"
+            is_shared = is_ordinary(pod) and walked.status == "resolved"
             family = (pod.namespace, pod.owners) if is_shared else None
         yield pod, placement
 

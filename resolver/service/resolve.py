@@ -9,6 +9,7 @@ from resolver.graph.walk import Link, Status, Walk, walk
 from resolver.service import documents
 from resolver.service.documents import Answer
 from resolver.service.errors import BadRequest
+from resolver.service.families import is_ordinary
 from resolver.service.inquiry import Inquiry
 from resolver.service.locate import Located, locate, locate_by_uid, locate_spelled
 from resolver.service.queries import Query, submitted
@@ -69,7 +70,7 @@ def _ordinary_pod(inquiry: Inquiry, query: Query) -> Record | None:
     namespace, _, name = query.pod.partition("/")
     table = inquiry.cluster.store.table(POD.kind, namespace)
     pod = table.get(namespace, name) if table and not table.stale else None
-    return pod if pod and not pod.terminating and pod.mirror_uid is None else None
+    return pod if pod and is_ordinary(pod) else None
 
 
 def _head(pod: Record) -> bytes:

@@ -7,6 +7,7 @@ import yaml
 
 import resolver
 from tests.support.objects import RBAC, eventually, grant, manifest, new_namespace
+from tests.support.questions import bearer
 from tests.support.tools import KUBERNETES_VERSION
 
 CHART = Path(__file__).parents[2] / "deploy" / "chart"
@@ -47,10 +48,6 @@ def chart(helm):
 
 def by_kind(text):
     return {each["kind"]: each for each in yaml.safe_load_all(text) if each}
-
-
-def bearer(cluster, user):
-    return {"Authorization": f"Bearer {cluster.token(user)}"}
 
 
 def assert_resolves(service, headers, namespace, name, api_version, kind):

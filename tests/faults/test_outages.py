@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.objects import eventually, manifest, reference
 from tests.support.questions import (
+    FULL,
     ask_pod,
     create_chain,
     is_current,
@@ -14,8 +15,6 @@ from tests.support.questions import (
     outline,
     wait_cached,
 )
-
-FULL = ("resolved", ["ReplicaSet.apps/web-1", "Deployment.apps/web"])
 
 
 def assert_truthful_in_outage(service, namespace):

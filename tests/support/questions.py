@@ -11,6 +11,12 @@ WORKLOAD_RULES = [
         "batch": ["jobs", "cronjobs"],
     }.items()
 ]
+# The outline of the pod that `create_chain` makes by default.
+FULL = ("resolved", ["ReplicaSet.apps/web-1", "Deployment.apps/web"])
+
+
+def bearer(sandbox, user):
+    return {"Authorization": f"Bearer {sandbox.token(user)}"}
 
 
 def about(stored):

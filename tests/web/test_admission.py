@@ -11,7 +11,7 @@ import trustme
 
 from resolver.sandbox import ApiFailure
 from tests.support.objects import eventually, manifest, new_namespace, reference
-from tests.support.questions import made_up
+from tests.support.questions import bearer, made_up
 from tests.support.service import Service
 
 
@@ -62,10 +62,7 @@ def webhook(sandbox, directory, namespace, mode):
 def try_create(sandbox, namespace, owner):
     """The status of a dry run, and what kubectl would show of it: the warning or the refusal."""
     context = ssl.create_default_context(cafile=sandbox.ca_file)
-    headers = {
-        "Authorization": f"Bearer {sandbox.token('admin')}",
-        "Content-Type": "application/json",
-    }
+    headers = bearer(sandbox, "admin") | {"Content-Type": "application/json"}
     body = json.dumps(manifest("ConfigMap", None, namespace, generateName="c-", owners=[owner]))
     with closing(http.client.HTTPSConnection("127.0.0.1", sandbox.port, context=context)) as client:
         client.request(

@@ -7,7 +7,14 @@ import pytest
 
 from tests.support.objects import grant, manifest, new_namespace, reference
 from tests.support.proxy import Proxy
-from tests.support.questions import WORKLOAD_RULES, api_calls, create_chain, made_up, outline
+from tests.support.questions import (
+    WORKLOAD_RULES,
+    api_calls,
+    bearer,
+    create_chain,
+    made_up,
+    outline,
+)
 from tests.support.service import Service
 
 
@@ -27,8 +34,8 @@ class World:
         top = api.create(manifest("Provider.pkg.crossplane.io", f"classified-{self.home}"))
         revision = manifest("ProviderRevision.pkg.crossplane.io", self.home, controller=top)
         api.create(manifest("Pod", "managed", self.home, controller=api.create(revision)))
-        self.carol = {"Authorization": f"Bearer {sandbox.token('carol')}"}
-        self.admin = {"Authorization": f"Bearer {sandbox.token('admin')}"}
+        self.carol = bearer(sandbox, "carol")
+        self.admin = bearer(sandbox, "admin")
 
 
 @pytest.fixture(scope="module")

@@ -4,9 +4,16 @@ import pytest
 
 from tests.support.cases import label
 from tests.support.objects import eventually, manifest, reference
-from tests.support.questions import api_calls, ask_pod, create_chain, made_up, outline, wait_cached
+from tests.support.questions import (
+    FULL,
+    api_calls,
+    ask_pod,
+    create_chain,
+    made_up,
+    outline,
+    wait_cached,
+)
 
-FULL = ("resolved", ["ReplicaSet.apps/web-1", "Deployment.apps/web"])
 HOLD = {"finalizers": ["example.org/hold"]}
 
 
