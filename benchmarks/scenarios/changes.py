@@ -12,13 +12,15 @@ from benchmarks.drive.questions import Known
 from benchmarks.errors import InvalidRun
 from benchmarks.figures import Figure
 from benchmarks.results import Section
-from resolver.sandbox import Api
+from resolver.sandbox import AdminClient
 
 _PER_SECOND = 100
 _WRITERS = 10
 
 
-def changes(section: Section, service: Service, api: Api, shape: Shape, seconds: int) -> None:
+def changes(
+    section: Section, service: Service, api: AdminClient, shape: Shape, seconds: int
+) -> None:
     """Give cached pods a second owner and take it away again.
 
     A new pod would not do: the service would read it live, and the watch would go unmeasured.
@@ -40,7 +42,7 @@ def changes(section: Section, service: Service, api: Api, shape: Shape, seconds:
     section.record(Figure.CHANGE_P99, p99(delays))
 
 
-def _change(api: Api, client: Client, pod: Member, *, second_owner: bool) -> float:
+def _change(api: AdminClient, client: Client, pod: Member, *, second_owner: bool) -> float:
     """Milliseconds from the write's acknowledgement to the first answer that has it."""
     assert pod.owner is not None
     assert pod.owner.owner is not None

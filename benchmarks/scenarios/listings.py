@@ -13,7 +13,7 @@ from benchmarks.drive.processes import Service, wait_until
 from benchmarks.drive.questions import Questions, expect
 from benchmarks.figures import Figure
 from benchmarks.results import Section
-from resolver.sandbox import Api
+from resolver.sandbox import AdminClient
 
 _ORPHANS = 5
 
@@ -43,7 +43,9 @@ def listings(
             expect(f"rows of {path}", len(listing.items), rows)
 
 
-def audit(section: Section, service: Service, questions: Questions, seconds: int, api: Api) -> None:
+def audit(
+    section: Section, service: Service, questions: Questions, seconds: int, api: AdminClient
+) -> None:
     """A few orphans are planted, so that an audit that looks at nothing cannot pass."""
     orphans = [api.create(manifest(_orphan())) for _ in range(_ORPHANS)]
     wanted = {orphan["metadata"]["uid"] for orphan in orphans}

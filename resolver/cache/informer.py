@@ -1,4 +1,4 @@
-"""Keeps one table current: list, then watch, and recover from whatever goes wrong."""
+"""Keeps one indexer current: list, then watch, and recover from whatever goes wrong."""
 
 import asyncio
 import random
@@ -8,8 +8,8 @@ from typing import Literal
 
 import structlog
 
+from resolver.cache.indexer import Indexer, IndexerBuilder
 from resolver.cache.store import Store
-from resolver.cache.table import Table, TableBuilder
 from resolver.graph.kinds import GroupKind, Resource
 from resolver.graph.messages import missing_rule
 from resolver.kube import errors
@@ -30,7 +30,7 @@ _REFUSALS_BEFORE_RELIST = 4
 
 
 class Informer:
-    """After any fault the table converges on the server's state, and until then it is `stale`.
+    """After any fault the indexer converges on the server's state, and until then it is `stale`.
 
     It never goes back in time, unless the server itself has (an etcd restore).
     """
@@ -49,14 +49,14 @@ class Informer:
         self._on_change = on_change
         self.resource = resource
         self.scope = scope
-        self.table: Table | None = None
+        self.indexer: Indexer | None = None
         self.error: ApiError | None = None
         """What keeps the watch down now."""
         self.last_error: str | None = None
         self.last_contact: float | None = None
         self.lists = 0
         self.events = 0
-        self._version = ""
+        self._resource_version = ""
         self._must_list = True
         self._may_use_watch_cache = True
         self._failures = 0
@@ -67,14 +67,14 @@ class Informer:
     def state(self) -> State:
         if isinstance(self.error, errors.Forbidden):
             return "forbidden"
-        if self.table is None:
+        if self.indexer is None:
             return "failing" if self.error else "syncing"
-        return "stale" if self.table.stale else "synced"
+        return "stale" if self.indexer.stale else "synced"
 
     def take_owner_kinds(self) -> set[GroupKind]:
-        if self.table is None:
+        if self.indexer is None:
             return set()
-        kinds, self.table.owner_kinds = self.table.owner_kinds, set()
+        kinds, self.indexer.owner_kinds = self.indexer.owner_kinds, set()
         return kinds
 
     async def run(self) -> None:
@@ -84,7 +84,7 @@ class Informer:
                 if self._must_list:
                     await self._list()
                 elif self.error:
-                    await self._api.check_version(self.resource, self.scope, self._version)
+                    await self._api.check_version(self.resource, self.scope, self._resource_version)
                 await self._watch()
             except ApiError as error:
                 await self._recover_from(error)
@@ -94,15 +94,17 @@ class Informer:
                 await self._recover_from(ApiError(f"internal error: {type(error).__name__}"))
 
     async def _list(self) -> None:
-        builder = TableBuilder(self.resource.kind, self.scope, self.table)
+        builder = IndexerBuilder(self.resource.kind, self.scope, self.indexer)
         if self._may_use_watch_cache:
-            version = await self._api.list_cached(self.resource, self.scope, builder, self._version)
+            version = await self._api.list_cached(
+                self.resource, self.scope, builder, self._resource_version
+            )
         else:
             version = await self._api.list(self.resource, self.scope, builder)
-        is_first = self.table is None
-        builder.table.stale = not is_first
-        await self._store.swap(builder.table)
-        self.table, self._version = builder.table, version
+        is_first = self.indexer is None
+        builder.indexer.stale = not is_first
+        await self._store.swap(builder.indexer)
+        self.indexer, self._resource_version = builder.indexer, version
         self._must_list, self._may_use_watch_cache, self.refusals = False, True, 0
         self.lists += 1
         self.last_contact = time.time()
@@ -111,7 +113,7 @@ class Informer:
         self._on_change(self)
 
     async def _watch(self) -> None:
-        began, version = time.monotonic(), self._version
+        began, version = time.monotonic(), self._resource_version
         probation: list[asyncio.TimerHandle] = []
 
         def on_open() -> None:
@@ -123,7 +125,7 @@ class Informer:
         finally:
             for timer in probation:
                 timer.cancel()
-        if self._version != version:
+        if self._resource_version != version:
             return
         lasted = time.monotonic() - began
         if lasted < _PROBATION:
@@ -133,25 +135,25 @@ class Informer:
             await self._api.check_version(self.resource, self.scope, version)
 
     def _apply(self, events: Iterable[Event]) -> None:
-        table = self.table
-        assert table is not None
+        indexer = self.indexer
+        assert indexer is not None
         self.last_contact = time.time()
         try:
             for event in events:
                 if event.type == "DELETED":
-                    self._store.remove(table, event.record)
+                    self._store.remove(indexer, event.record)
                 elif event.type != "BOOKMARK":
-                    self._store.put(table, event.record)
+                    self._store.put(indexer, event.record)
                 self.events += event.type != "BOOKMARK"
-                self._version = event.version or self._version
+                self._resource_version = event.resource_version or self._resource_version
         finally:
-            if table.owner_kinds:
+            if indexer.owner_kinds:
                 self._on_change(self)
 
     def _mark_synced(self) -> None:
         self._failures = self.refusals = 0
-        if self.table and self.table.stale:
-            self.table.stale, self.error = False, None
+        if self.indexer and self.indexer.stale:
+            self.indexer.stale, self.error = False, None
             self._on_change(self)
 
     async def _recover_from(self, error: ApiError) -> None:
@@ -159,8 +161,8 @@ class Informer:
             rule = missing_rule(self.resource, self.scope, "get list watch")
             error = errors.Forbidden(f"not allowed to list and watch {self.resource.kind}. {rule}")
         self._plan_next_attempt(error)
-        if self.table:
-            self.table.stale = True
+        if self.indexer:
+            self.indexer.stale = True
         self.error, self.last_error = error, str(error)
         self._on_change(self)
 

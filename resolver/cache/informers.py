@@ -8,7 +8,7 @@ from contextlib import suppress
 import structlog
 from cachetools import LRUCache
 
-from resolver.cache.directory import Directory
+from resolver.cache.discovery import CachedDiscovery
 from resolver.cache.informer import Informer
 from resolver.cache.outage_log import OutageLog
 from resolver.cache.store import Store
@@ -34,7 +34,7 @@ class Informers:
         self,
         api: Api,
         store: Store,
-        directory: Directory,
+        discovery: CachedDiscovery,
         *,
         namespaces: Sequence[str],
         spellings: Sequence[str],
@@ -43,7 +43,7 @@ class Informers:
         """`spellings` are kinds to watch even if nothing names them as an owner."""
         self._api = api
         self._store = store
-        self._directory = directory
+        self._discovery = discovery
         self._scopes = list(dict.fromkeys(namespaces)) or [""]
         self._spellings = spellings
         self._max_kinds = max_kinds
@@ -63,7 +63,7 @@ class Informers:
         return iter([informer for informer, _ in self._running.values()])
 
     def why_not_ready(self) -> str:
-        waiting = [each for each in self if each.table is None]
+        waiting = [each for each in self if each.indexer is None]
         for informer in waiting:
             if informer.error and informer.resource.kind == POD.kind:
                 return f"pods have not synced: {informer.error}"
@@ -80,7 +80,9 @@ class Informers:
                 await self._reconcile(tasks)
                 if not self.synced.is_set() and self._is_settled():
                     self.synced.set()
-                    log.info("ready", objects=sum(table.size for table in self._store.tables()))
+                    log.info(
+                        "ready", objects=sum(indexer.size for indexer in self._store.indexers())
+                    )
                 await _wait(self._changed, 1)
 
     def _on_change(self, informer: Informer) -> None:
@@ -98,24 +100,24 @@ class Informers:
             self._needs_discovery.clear()
             if self._named or self._spellings:
                 groups = {kind.group for kind in (*self._named, *self._wanted())}
-                unresolved = any(not self._directory.catalog.spelled(s) for s in self._spellings)
-                await self._directory.refresh(None if unresolved else groups)
-                if not self._directory.error:
+                unresolved = any(not self._discovery.mapper.spelled(s) for s in self._spellings)
+                await self._discovery.refresh(None if unresolved else groups)
+                if not self._discovery.error:
                     self._discovered = groups
                 self._changed.set()
             await _wait(self._needs_discovery, _DISCOVERY_INTERVAL)
 
     def _wanted(self) -> dict[GroupKind, Resource]:
-        catalog = self._directory.catalog
-        resources = [catalog.resources[each.kind] for each in (POD, *WORKLOADS)]
+        mapper = self._discovery.mapper
+        resources = [mapper.resources[each.kind] for each in (POD, *WORKLOADS)]
         for spelling in self._spellings:
-            matches = [each for each in catalog.spelled(spelling) if each.kind != NODE.kind]
+            matches = [each for each in mapper.spelled(spelling) if each.kind != NODE.kind]
             if len(matches) == 1:
                 resources += matches
             elif self._discovered is not None:
                 known = " or ".join(str(each.kind) for each in matches) or "none is served yet"
                 self._warn_once(f"cannot tell which kind {spelling!r} is: {known}")
-        named = filter(None, map(catalog.lookup, list(self._named)))
+        named = filter(None, map(mapper.lookup, list(self._named)))
         resources += [each for each in named if each.kind not in _NEVER_UNASKED]
         return {each.kind: each for each in resources if {"list", "watch"} <= each.verbs}
 
@@ -147,7 +149,7 @@ class Informers:
         log.info("no longer watching a kind", kind=str(informer.resource.kind))
 
     def _is_settled(self) -> bool:
-        waiting = [each for each in self if each.table is None]
+        waiting = [each for each in self if each.indexer is None]
         if any(informer.resource.kind == POD.kind for informer in waiting):
             return False
         self._pods_synced_at = self._pods_synced_at or time.monotonic()

@@ -8,13 +8,13 @@ from itertools import chain
 import typer
 from rich.text import Text
 
+from resolver import snapshot as dumps
 from resolver.cli import logs, render
 from resolver.cli.failure import Failure, reported
 from resolver.cli.options import LogLevel, Origin, Output, Scope
 from resolver.cli.sources import open_source
-from resolver.cli.terminal import census_progress, print_document, print_lines
+from resolver.cli.terminal import list_progress, print_document, print_lines
 from resolver.graph.kinds import POD, Resource
-from resolver.kube import dumps
 from resolver.service import audit as audits
 from resolver.service import check as checks
 from resolver.service.cluster import Cluster
@@ -68,7 +68,7 @@ async def _run(work: Work, origin: Origin, scope: Scope, settings: Settings) -> 
     async with open_source(origin) as (source, default_namespace):
         cluster = Cluster(source, settings)
         if cluster.is_snapshot:
-            await cluster.take_census([])
+            await cluster.list_all([])
         for kind in settings.expect_owner:
             await find_kind(Inquiry(cluster), kind)
         namespace = None if scope.all_namespaces else scope.namespace or default_namespace
@@ -106,7 +106,9 @@ async def audit(cluster: Cluster, namespace: str) -> Result:
         report = await audits.audit(Inquiry(cluster), namespace)
     else:
         report = await audits.audit_after_cascades(cluster, namespace)
-    count = sum(1 for table in cluster.store.tables() for _ in table.records(namespace or None))
+    count = sum(
+        1 for indexer in cluster.store.indexers() for _ in indexer.records(namespace or None)
+    )
     where = f"namespace {namespace}" if namespace else "all namespaces"
     return _findings(report, f"{render.counted(count, 'object')} in {where}")
 
@@ -143,9 +145,9 @@ async def _list(cluster: Cluster, namespace: str, only: Resource | None = None) 
     """A dump is whole already. Where nothing at all can be listed, there is no result to give."""
     if cluster.is_snapshot:
         return
-    with census_progress() as progress:
-        await cluster.take_census([namespace] if namespace else [], only, progress)
-    if not any(table.scope == namespace for table in cluster.store.tables()):
+    with list_progress() as progress:
+        await cluster.list_all([namespace] if namespace else [], only, progress)
+    if not any(indexer.scope == namespace for indexer in cluster.store.indexers()):
         resource = only or POD
         error = cluster.failures()[resource.kind, namespace]
         raise Unavailable(f"nothing could be listed, not even {resource.plural}: {error}")

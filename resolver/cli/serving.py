@@ -15,7 +15,7 @@ from resolver import __version__
 from resolver.cli.failure import Failure
 from resolver.cli.options import Admit, Auth, Origin
 from resolver.cli.sources import open_source
-from resolver.graph.kinds import NODE, Catalog
+from resolver.graph.kinds import NODE, RestMapper
 from resolver.kube.api import Api
 from resolver.kube.reviews import Reviews
 from resolver.service.cluster import Cluster
@@ -71,7 +71,7 @@ def validate(origin: Origin, settings: Settings, front: Front) -> None:
     for namespace in settings.namespaces:
         if not _NAMESPACE.fullmatch(namespace):
             raise Failure(f"--namespace {namespace!r} is not a valid namespace name")
-    if any(NODE in Catalog().spelled(kind) for kind in settings.watch + settings.expect_owner):
+    if any(NODE in RestMapper().spelled(kind) for kind in settings.watch + settings.expect_owner):
         raise Failure("serve never reads Nodes; `kube-resolver audit -A` covers them")
 
 
@@ -90,7 +90,7 @@ async def _serve(
             if front.auth == Auth.KUBERNETES:
                 authenticator = Authenticator(Reviews(source.client))
         else:
-            await cluster.take_census(settings.namespaces)
+            await cluster.list_all(settings.namespaces)
         is_local = is_loopback(front.address.host)
         if authenticator and not certificate and not is_local:
             log.warning("callers' tokens will cross the network unencrypted; see --tls-cert")

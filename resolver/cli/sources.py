@@ -6,11 +6,11 @@ from contextlib import asynccontextmanager
 from resolver.cli.failure import Failure
 from resolver.cli.options import Origin
 from resolver.kube.api import Api
-from resolver.kube.client import Client
+from resolver.kube.client import RestClient
 from resolver.kube.credentials import Credentials
-from resolver.kube.dumps import InputError
 from resolver.kube.errors import CredentialsFailed
-from resolver.kube.snapshot import Snapshot
+from resolver.snapshot import InputError
+from resolver.snapshot.source import Snapshot
 
 
 @asynccontextmanager
@@ -27,7 +27,7 @@ async def open_source(origin: Origin) -> AsyncIterator[tuple[Api | Snapshot, str
         return
 
     credentials = Credentials(origin.kubeconfig, origin.context)
-    client = Client(credentials)
+    client = RestClient(credentials)
     try:
         await client.verify()
     except CredentialsFailed as error:

@@ -11,7 +11,7 @@ from rich import progress
 from rich.console import Console
 from rich.text import Text
 
-from resolver.cache.census import Progress
+from resolver.cache.lister import Progress
 from resolver.cli.options import Output
 
 
@@ -38,7 +38,7 @@ def print_lines(lines: list[Text]) -> None:
 
 
 @contextmanager
-def census_progress() -> Iterator[Progress]:
+def list_progress() -> Iterator[Progress]:
     with progress.Progress(
         progress.TextColumn("Listing kinds"),
         progress.BarColumn(),

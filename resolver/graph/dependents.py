@@ -7,16 +7,16 @@ from msgspec import Struct
 
 from resolver.graph.judgement import names
 from resolver.graph.records import Record
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 
 
-class Dependent(Struct, frozen=True):
-    link: Link
-    owner: Link
+class Descendant(Struct, frozen=True):
+    link: Vertex
+    owner: Vertex
     depth: int
 
 
-def descend(top: Link, referring_to: Callable[[str], Iterable[Link]]) -> Iterator[Dependent]:
+def descend(top: Vertex, referring_to: Callable[[str], Iterable[Vertex]]) -> Iterator[Descendant]:
     """Yield each dependent once, nearest first. `referring_to` is the reverse index, by uid."""
     seen = {top.record.uid}
     queue = deque([(top, 1)])
@@ -26,7 +26,7 @@ def descend(top: Link, referring_to: Callable[[str], Iterable[Link]]) -> Iterato
             if link.record.uid not in seen and _depends_on(link.record, owner.record):
                 seen.add(link.record.uid)
                 queue.append((link, depth + 1))
-                yield Dependent(link, owner, depth)
+                yield Descendant(link, owner, depth)
 
 
 def _depends_on(child: Record, owner: Record) -> bool:

@@ -8,7 +8,7 @@ from resolver.graph.collector import Collector, Fate
 from resolver.graph.judgement import Fault, FaultReason, Owner, Unread, judge
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown, View
-from resolver.graph.walk import MAX_DEPTH, Link, walk
+from resolver.graph.walk import MAX_DEPTH, Vertex, walk
 
 Reason = Literal[FaultReason, "controller_conflict", "unserved_version", "unowned"]
 Severity = Literal["error", "warning", "info"]
@@ -20,8 +20,8 @@ def severity_of(reason: Reason) -> Severity:
     return "warning" if reason == "unserved_version" else "error"
 
 
-class Finding(Struct, frozen=True):
-    subject: Link
+class Flaw(Struct, frozen=True):
+    subject: Vertex
     reference: Reference | None
     reason: Reason
     gc: Fate
@@ -30,20 +30,20 @@ class Finding(Struct, frozen=True):
 
 
 class Inspection(Struct):
-    findings: list[Finding] = []
+    findings: list[Flaw] = []
     unread: list[tuple[Reference, Unknown]] = []
 
 
-def inspect(view: View, subject: Link, *, expect_owner: bool = False) -> Inspection:
+def inspect(view: View, subject: Vertex, *, expect_owner: bool = False) -> Inspection:
     """Judge every reference of a stored object."""
     inspection = _inspect(view, subject, subject.record.owners)
     if expect_owner and not subject.record.owners:
-        inspection.findings.append(Finding(subject, None, "unowned", "keep"))
+        inspection.findings.append(Flaw(subject, None, "unowned", "keep"))
     return inspection
 
 
 def inspect_change(
-    view: View, wanted: Link, stored: Record | None, *, expect_owner: bool = False
+    view: View, wanted: Vertex, stored: Record | None, *, expect_owner: bool = False
 ) -> Inspection:
     """Judge the references of a manifest, as they would be once applied over `stored`.
 
@@ -54,20 +54,20 @@ def inspect_change(
     kept = tuple(each for each in stored.owners if each.uid not in uids) if stored else ()
     uid = stored.uid if stored else record.uid
     applied = Record(record.kind, record.namespace, record.name, uid, kept + record.owners)
-    subject = Link(wanted.resource, applied)
+    subject = Vertex(wanted.resource, applied)
     if not applied.owners:
         return inspect(view, subject, expect_owner=expect_owner)
 
     inspection = _inspect(view, subject, record.owners)
     controllers = [each for each in applied.owners if each.controller]
     inspection.findings += [
-        Finding(subject, each, "controller_conflict", "keep", controllers[0])
+        Flaw(subject, each, "controller_conflict", "keep", controllers[0])
         for each in controllers[1:]
     ]
     return inspection
 
 
-def _inspect(view: View, subject: Link, references: tuple[Reference, ...]) -> Inspection:
+def _inspect(view: View, subject: Vertex, references: tuple[Reference, ...]) -> Inspection:
     inspection = Inspection()
     for reference in references:
         verdict = judge(view, subject.record, reference)
@@ -81,11 +81,11 @@ def _inspect(view: View, subject: Link, references: tuple[Reference, ...]) -> In
             reason, other = _flaw(view, subject, reference, verdict), None
         if reason:
             fate = Collector(view).fate(subject.record)
-            inspection.findings.append(Finding(subject, reference, reason, fate, other))
+            inspection.findings.append(Flaw(subject, reference, reason, fate, other))
     return inspection
 
 
-def _flaw(view: View, subject: Link, reference: Reference, owner: Owner) -> Reason | None:
+def _flaw(view: View, subject: Vertex, reference: Reference, owner: Owner) -> Reason | None:
     """What can still be wrong with a reference whose owner exists."""
     generation = [owner.record]
     seen = {owner.record.uid}

@@ -89,7 +89,7 @@ def is_targetable(resource: Resource) -> bool:
     return resource.kind in WELL_KNOWN or bool(resource.scalable)
 
 
-class Catalog:
+class RestMapper:
     """The served kinds. Pods, Nodes and the well-known kinds are in it without discovery."""
 
     def __init__(self, resources: Iterable[Resource] = (), failing: Iterable[str] = ()) -> None:

@@ -1,11 +1,11 @@
 """The sentences that explain a problem or a finding, and say what to do."""
 
 from resolver.graph.collector import Fate
-from resolver.graph.findings import Finding, Reason
+from resolver.graph.findings import Flaw, Reason
 from resolver.graph.kinds import Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
-from resolver.graph.walk import MAX_DEPTH, Problem
+from resolver.graph.walk import MAX_DEPTH, Obstacle
 
 # What is wrong, and how to mend it.
 _EXPLANATIONS: dict[Reason, tuple[str, str]] = {
@@ -77,7 +77,7 @@ def missing_rule(resource: Resource, namespace: str, verbs: str, subresource: st
     )
 
 
-def explain_problem(problem: Problem) -> str:
+def explain_problem(problem: Obstacle) -> str:
     claim = _claim(describe(problem.child.record), problem.reference)
     if isinstance(problem.cause, Unknown):
         return f"{claim} it could not be read. {problem.cause.detail}"
@@ -85,14 +85,14 @@ def explain_problem(problem: Problem) -> str:
     return f"{claim} {wrong}. {remedy}"
 
 
-def explain_finding(finding: Finding) -> str:
+def explain_finding(finding: Flaw) -> str:
     subject = describe(finding.subject.record)
     opening = _claim(subject, finding.reference) if finding.reference else subject
     wrong, remedy = _explanation(finding.reason, finding.reference, finding.other)
     return f"{opening} {wrong}. {_FATES[finding.gc]} {remedy}"
 
 
-def explain_discreetly(finding: Finding) -> str:
+def explain_discreetly(finding: Flaw) -> str:
     """For a reader whose rights are not known: names nothing but the reference itself."""
     wrong, remedy = _explanation(finding.reason, finding.reference, None)
     owner = describe(finding.reference) if finding.reference else "(none)"

@@ -6,6 +6,8 @@ from resolver.graph.kinds import GroupKind, group_kind
 
 MIRROR_ANNOTATION = "kubernetes.io/config.mirror"
 
+Pairs = tuple[tuple[str, str], ...]
+
 
 # gc=False: records cannot form cycles, and Python's collector would pause to scan them all.
 class Reference(Struct, frozen=True, gc=False, cache_hash=True):
@@ -16,10 +18,40 @@ class Reference(Struct, frozen=True, gc=False, cache_hash=True):
     name: str
     uid: str
     controller: bool
+    blocks: bool = False
+    """blockOwnerDeletion: a foreground delete of the owner waits for this object."""
 
     @classmethod
-    def of(cls, api_version: str, kind: str, name: str, uid: str, controller: bool) -> "Reference":
-        return cls(api_version, group_kind(api_version, kind), name, uid, controller)
+    def of(
+        cls,
+        api_version: str,
+        kind: str,
+        name: str,
+        uid: str,
+        controller: bool,
+        blocks: bool = False,
+    ) -> "Reference":
+        return cls(api_version, group_kind(api_version, kind), name, uid, controller, blocks)
+
+
+class PodStatus(Struct, frozen=True, gc=False):
+    phase: str
+    ready: bool
+    """The Ready condition is true."""
+    node: str
+    host_network: bool
+    ips: tuple[str, ...]
+    containers: tuple[str, ...]
+    """The ids of its containers of every sort, and of the run before each one's restart."""
+
+
+class Details(Struct, frozen=True, gc=False):
+    """What only some records have, so that the others do not pay for it."""
+
+    finalizers: tuple[str, ...] = ()
+    labels: Pairs = ()
+    annotations: Pairs = ()
+    status: PodStatus | None = None
 
 
 class Record(Struct, frozen=True, gc=False):
@@ -32,6 +64,15 @@ class Record(Struct, frozen=True, gc=False):
     terminating: bool = False
     mirror_uid: str | None = None
     """Set on a mirror pod: the uid that its node knows it by."""
+    details: Details | None = None
+
+    @property
+    def finalizers(self) -> tuple[str, ...]:
+        return self.details.finalizers if self.details else ()
+
+    @property
+    def status(self) -> PodStatus | None:
+        return self.details.status if self.details else None
 
     def controller(self) -> Reference | None:
         for reference in self.owners:

@@ -16,25 +16,25 @@ Status = Literal["resolved", "unowned", "static", "broken", "incomplete"]
 Via = Literal["controller", "owner"]
 
 
-class Link(Struct, frozen=True, gc=False):
+class Vertex(Struct, frozen=True, gc=False):
     resource: Resource
     record: Record
     via: Via = "controller"
     verified: bool = True
 
 
-class Problem(Struct, frozen=True):
+class Obstacle(Struct, frozen=True):
     """Why a walk stopped early: `child` holds `reference`, which is bad or could not be read."""
 
-    child: Link
+    child: Vertex
     reference: Reference
     cause: Fault | Unknown
 
 
 class Walk(Struct, frozen=True):
-    subject: Link
-    chain: list[Link]
-    problem: Problem | None = None
+    subject: Vertex
+    chain: list[Vertex]
+    problem: Obstacle | None = None
 
     @property
     def status(self) -> Status:
@@ -48,13 +48,13 @@ class Walk(Struct, frozen=True):
         return "static" if first.resource is NODE and first.via == "controller" else "resolved"
 
     @property
-    def root(self) -> Link | None:
+    def root(self) -> Vertex | None:
         if self.problem:
             return None
         return self.chain[-1] if self.chain else self.subject
 
     @property
-    def controller(self) -> Link | None:
+    def controller(self) -> Vertex | None:
         """The topmost well-known or scalable controller, by the Vertical Pod Autoscaler's rule.
 
         VPA reads any other kind through /scale, which carries no ownerReferences, so it cannot
@@ -76,15 +76,15 @@ class Walk(Struct, frozen=True):
         return best
 
     @property
-    def workload(self) -> Link:
+    def workload(self) -> Vertex:
         """What a dashboard groups a pod under."""
         if not self.chain or self.status == "static":
             return self.subject
         return self.controller or self.chain[-1]
 
 
-def walk(view: View, subject: Link, *, follow_owners: bool = False) -> Walk:
-    chain: list[Link] = []
+def walk(view: View, subject: Vertex, *, follow_owners: bool = False) -> Walk:
+    chain: list[Vertex] = []
     visited = {subject.record.uid}
     child = subject
     while reference := _next_reference(child.record, follow_owners):
@@ -96,16 +96,16 @@ def walk(view: View, subject: Link, *, follow_owners: bool = False) -> Walk:
         verdict = judge(view, child.record, reference)
         if isinstance(verdict, Unread):
             chain.append(_unverified(verdict.resource, child, reference))
-            return Walk(subject, chain, Problem(child, reference, verdict.cause))
+            return Walk(subject, chain, Obstacle(child, reference, verdict.cause))
         if not isinstance(verdict, Owner):
-            return Walk(subject, chain, Problem(child, reference, verdict))
+            return Walk(subject, chain, Obstacle(child, reference, verdict))
         if reference.uid in visited:
-            return Walk(subject, chain, Problem(child, reference, Fault("cycle")))
+            return Walk(subject, chain, Obstacle(child, reference, Fault("cycle")))
         if len(chain) == MAX_DEPTH:
-            return Walk(subject, chain, Problem(child, reference, Fault("too_deep")))
+            return Walk(subject, chain, Obstacle(child, reference, Fault("too_deep")))
         visited.add(reference.uid)
         via: Via = "controller" if reference.controller else "owner"
-        child = Link(verdict.resource, verdict.record, via)
+        child = Vertex(verdict.resource, verdict.record, via)
         chain.append(child)
     return Walk(subject, chain)
 
@@ -116,7 +116,7 @@ def _next_reference(record: Record, follow_owners: bool) -> Reference | None:
     return record.controller()
 
 
-def _unverified(resource: Resource | None, child: Link, reference: Reference) -> Link:
+def _unverified(resource: Resource | None, child: Vertex, reference: Reference) -> Vertex:
     """A link made of what the reference itself says."""
     namespace = child.record.namespace
     resource = resource or presumed_resource(
@@ -125,4 +125,4 @@ def _unverified(resource: Resource | None, child: Link, reference: Reference) ->
     claimed = Record(
         resource.kind, namespace if resource.namespaced else "", reference.name, reference.uid
     )
-    return Link(resource, claimed, "controller" if reference.controller else "owner", False)
+    return Vertex(resource, claimed, "controller" if reference.controller else "owner", False)

@@ -2,16 +2,17 @@
 
 import random
 from collections.abc import Callable, Collection, Iterable
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from resolver.graph.kinds import WELL_KNOWN, Catalog, Resource
+from resolver.graph.kinds import WELL_KNOWN, Resource, RestMapper
 from resolver.graph.records import Record, is_addressable
-from resolver.kube.client import JSON, Client, Reply
+from resolver.kube.client import JSON, Reply, RestClient
 from resolver.kube.discovery import Discovery, api_path
-from resolver.kube.errors import NotFound, Undecodable
+from resolver.kube.errors import ObjectNotFound, Undecodable
 from resolver.kube.json_wire import JsonListDecoder, JsonWatchDecoder, decode
-from resolver.kube.metadata import Object
+from resolver.kube.metadata import shape_of
+from resolver.kube.projection import METADATA_ONLY, Projection
 from resolver.kube.protobuf import PROTOBUF, ProtobufListDecoder, ProtobufWatchDecoder
 from resolver.kube.selectors import Selector, field_at, well_known_selector
 from resolver.kube.source import Sink
@@ -26,9 +27,17 @@ _WATCH_START_TIMEOUT = 10
 _LIST_SILENCE = 70  # The server gives up on a list after 60 s, and then says why.
 
 
-def _accept(form: str, *encodings: str) -> str:
+class _Accept(NamedTuple):
+    """The Accept header of one sort of request."""
+
+    metadata: str
+    whole: str
+
+
+def _accept(form: str, *encodings: str) -> _Accept:
     # Plain JSON comes last: an aggregated server may know no metadata-only form.
-    return ",".join([*(f"{each};as={form};g=meta.k8s.io;v=v1" for each in encodings), JSON])
+    partial = [f"{each};as={form};g=meta.k8s.io;v=v1" for each in encodings]
+    return _Accept(",".join([*partial, JSON]), ",".join(encodings))
 
 
 _LIST = _accept("PartialObjectMetadataList", PROTOBUF, JSON)
@@ -40,20 +49,23 @@ _GET = _accept("PartialObjectMetadata", JSON)
 class Api:
     """A `Source` that can also watch."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: RestClient, projection: Projection = METADATA_ONLY) -> None:
         self.client = client
+        self._projection = projection
         self._discovery = Discovery(client)
 
-    async def discover(self, groups: Collection[str] | None = None) -> Catalog:
+    async def discover(self, groups: Collection[str] | None = None) -> RestMapper:
         self._fail_in_outage()
         return await self._discovery.discover(groups)
 
     async def get(self, resource: Resource, namespace: str, name: str) -> Record | None:
         try:
-            body = await self._read(_path(resource, namespace, name), _GET)
-        except NotFound:
+            body = await self._read(_path(resource, namespace, name), self._form(resource, _GET))
+        except ObjectNotFound:
             return None
-        record = decode(body, Object).metadata.record(resource.kind)
+        record = decode(body, shape_of(resource.kind, self._projection)).record(
+            resource.kind, self._projection
+        )
         if record.name != name:
             raise Undecodable("the API server answered with another object")
         return record
@@ -82,13 +94,16 @@ class Api:
         sink.restart()
         try:
             async with self.client.request(
-                _path(resource, namespace), query, accept=_LIST, seconds=_LIST_SILENCE
+                _path(resource, namespace),
+                query,
+                accept=self._form(resource, _LIST),
+                seconds=_LIST_SILENCE,
             ) as reply:
                 # An unpaged JSON body would have to be held whole, so it is not read.
                 if reply.response.content_type == PROTOBUF:
-                    end = await _read_page(reply, resource, sink)
+                    end = await _read_page(reply, resource, self._projection, sink)
                     if not end.continue_token:
-                        return end.version
+                        return end.resource_version
         except Undecodable:
             pass
         return await self._list_pages(resource, namespace, sink, _JSON_LIST)
@@ -97,7 +112,7 @@ class Api:
         """Raise VersionTooNew if the server is behind `version`. A watch would only go silent."""
         query = _not_older_than(version) | {"limit": "1"}
         async with self.client.request(
-            _path(resource, namespace), query, accept=_LIST, seconds=_WATCH_START_TIMEOUT
+            _path(resource, namespace), query, accept=_LIST.metadata, seconds=_WATCH_START_TIMEOUT
         ):
             pass
 
@@ -118,31 +133,42 @@ class Api:
             "timeoutSeconds": str(seconds),
         }
         async with self.client.request(
-            _path(resource, namespace), query, accept=_WATCH, seconds=_WATCH_START_TIMEOUT
+            _path(resource, namespace),
+            query,
+            accept=self._form(resource, _WATCH),
+            seconds=_WATCH_START_TIMEOUT,
         ) as reply:
             reply.allow(seconds + _WATCH_START_TIMEOUT)
             reply.keep_alive()
             on_open()
-            decoder: WatchDecoder = JsonWatchDecoder(resource.kind)
+            decoder: WatchDecoder = JsonWatchDecoder(resource.kind, self._projection)
             if reply.response.content_type == PROTOBUF:
-                decoder = ProtobufWatchDecoder(resource.kind)
+                decoder = ProtobufWatchDecoder(resource.kind, self._projection)
             while data := await reply.chunk():
                 on_events(decoder.feed(data))
             on_events(decoder.finish())
 
-    async def _list_pages(self, resource: Resource, namespace: str, sink: Sink, accept: str) -> str:
+    async def _list_pages(
+        self, resource: Resource, namespace: str, sink: Sink, accept: _Accept
+    ) -> str:
         sink.restart()
         query = {"limit": _PAGE_SIZE}
         while True:
             async with self.client.request(
-                _path(resource, namespace), query, accept=accept, seconds=_LIST_SILENCE
+                _path(resource, namespace),
+                query,
+                accept=self._form(resource, accept),
+                seconds=_LIST_SILENCE,
             ) as reply:
-                end = await _read_page(reply, resource, sink)
+                end = await _read_page(reply, resource, self._projection, sink)
             if not end.continue_token:
-                return end.version
+                return end.resource_version
             if end.continue_token == query.get("continue"):
                 raise Undecodable("the API server sent the same page twice")
             query["continue"] = end.continue_token
+
+    def _form(self, resource: Resource, accept: _Accept) -> str:
+        return accept.whole if self._projection.needs_whole(resource.kind) else accept.metadata
 
     async def _read(self, path: str, accept: str) -> bytearray:
         self._fail_in_outage()
@@ -154,10 +180,12 @@ class Api:
             raise type(outage)(str(outage))
 
 
-async def _read_page(reply: Reply, resource: Resource, sink: Sink) -> PageEnd:
-    decoder: ListDecoder = JsonListDecoder(resource.kind)
+async def _read_page(
+    reply: Reply, resource: Resource, projection: Projection, sink: Sink
+) -> PageEnd:
+    decoder: ListDecoder = JsonListDecoder(resource.kind, projection)
     if reply.response.content_type == PROTOBUF:
-        decoder = ProtobufListDecoder(resource.kind)
+        decoder = ProtobufListDecoder(resource.kind, projection)
     while data := await reply.chunk():
         reply.allow(_LIST_SILENCE)
         sink.add(decoder.feed(data))
@@ -175,5 +203,5 @@ def _path(resource: Resource, namespace: str, name: str | None = None) -> str:
     segments = ["namespaces", namespace] if namespace else []
     segments += [resource.plural] if name is None else [resource.plural, name]
     if not all(map(is_addressable, segments)):
-        raise NotFound("no object can have such a name")
+        raise ObjectNotFound("no object can have such a name")
     return "/".join([api_path(resource.api_version), *(quote(each, safe="") for each in segments)])

@@ -12,7 +12,7 @@ from aiohttp.http import HttpProcessingError
 from kubernetes_asyncio.client.rest import RESTClientObject
 
 from resolver import __version__
-from resolver.kube.credentials import Credentials, Identity
+from resolver.kube.credentials import Credential, Credentials
 from resolver.kube.errors import (
     ApiError,
     CredentialsFailed,
@@ -75,7 +75,7 @@ class Reply:
 class _Pool:
     """Connections made with one set of certificates. Once replaced, it closes when idle."""
 
-    def __init__(self, identity: Identity) -> None:
+    def __init__(self, identity: Credential) -> None:
         try:
             self.rest: Any = RESTClientObject(identity.configuration)
         except OSError as error:
@@ -84,7 +84,7 @@ class _Pool:
         self.requests = 0
 
 
-class Client:
+class RestClient:
     def __init__(self, credentials: Credentials) -> None:
         self._credentials = credentials
         self._pool: _Pool | None = None
@@ -139,7 +139,7 @@ class Client:
 
         That connection is long-lived, like the watches: what silently drops them drops it too.
         """
-        probe = Client(self._credentials)
+        probe = RestClient(self._credentials)
         loop = asyncio.get_running_loop()
         try:
             while True:
@@ -182,7 +182,7 @@ class Client:
     @asynccontextmanager
     async def _send(
         self,
-        identity: Identity,
+        identity: Credential,
         path: str,
         query: Mapping[str, str] | None,
         headers: dict[str, str],
@@ -204,7 +204,7 @@ class Client:
             if pool is not self._pool and not pool.requests:
                 await pool.rest.close()
 
-    async def _pool_for(self, identity: Identity) -> _Pool:
+    async def _pool_for(self, identity: Credential) -> _Pool:
         pool = self._pool
         if pool is None or pool.tls_material != identity.tls_material:
             pool = _Pool(identity)

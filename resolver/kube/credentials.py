@@ -27,7 +27,7 @@ _SHORTEST_LIFE = 1
 
 
 @dataclass(frozen=True, repr=False)
-class Identity:
+class Credential:
     configuration: Configuration
     authorization: str | None
     tls_material: tuple[bytes, ...]
@@ -40,10 +40,10 @@ class Credentials:
         """Raises ConfigError. The files are only ever read."""
         self._kubeconfig = kubeconfig
         self.context = load_context(kubeconfig, context)
-        self._loading: asyncio.Task[Identity] | None = None
+        self._loading: asyncio.Task[Credential] | None = None
         self._loaded_at = 0.0
 
-    async def current(self, rejected: Identity | None = None) -> Identity:
+    async def current(self, rejected: Credential | None = None) -> Credential:
         """The identity to send. Pass the one that got a 401 to have it replaced."""
         if self._loading is None or self._is_outdated(self._loading, rejected):
             self._loading = asyncio.create_task(self._load())
@@ -51,12 +51,12 @@ class Credentials:
         # Shielded: a read with a short deadline must not abort a slow plugin for everyone.
         return await asyncio.shield(self._loading)
 
-    def _note_loaded(self, loading: asyncio.Task[Identity]) -> None:
+    def _note_loaded(self, loading: asyncio.Task[Credential]) -> None:
         self._loaded_at = time.time()
         if not loading.cancelled():
             loading.exception()  # Seen, even if every waiter has given up.
 
-    def _is_outdated(self, loading: asyncio.Task[Identity], rejected: Identity | None) -> bool:
+    def _is_outdated(self, loading: asyncio.Task[Credential], rejected: Credential | None) -> bool:
         now = time.time()
         if not loading.done() or now < self._loaded_at + _SHORTEST_LIFE:
             return False
@@ -64,7 +64,7 @@ class Credentials:
             return True
         return loading.result() is rejected or now >= loading.result().expires_at
 
-    async def _load(self) -> Identity:
+    async def _load(self) -> Credential:
         if not self.context.in_cluster:
             # Keep what was read before while the file is being replaced, or names another server.
             with suppress(ConfigError):
@@ -103,7 +103,7 @@ async def _current_user(context: Context) -> tuple[dict[str, Any], float]:
     return user, expiry.timestamp() - _EXPIRY_MARGIN if expiry else math.inf
 
 
-async def _identity(context: Context, user: dict[str, Any], expires_at: float) -> Identity:
+async def _identity(context: Context, user: dict[str, Any], expires_at: float) -> Credential:
     if "as" in user:
         raise CredentialsFailed("the kubeconfig's user impersonates another, which is unsupported")
     config = {
@@ -126,7 +126,7 @@ async def _identity(context: Context, user: dict[str, Any], expires_at: float) -
     if not (authorization.isascii() and authorization.isprintable()):
         raise CredentialsFailed("the token holds characters that no token has")
     files = (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file)
-    return Identity(configuration, authorization or None, _contents(files), expires_at)
+    return Credential(configuration, authorization or None, _contents(files), expires_at)
 
 
 def _contents(files: tuple[str | None, ...]) -> tuple[bytes, ...]:

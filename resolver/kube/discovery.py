@@ -5,10 +5,10 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct, structs
 
-from resolver.graph.kinds import Catalog, GroupKind, Resource, group_kind, group_of, version_of
+from resolver.graph.kinds import GroupKind, Resource, RestMapper, group_kind, group_of, version_of
 from resolver.graph.records import is_addressable
-from resolver.kube.client import JSON, Client
-from resolver.kube.errors import ApiError, NotFound, NotServed
+from resolver.kube.client import JSON, RestClient
+from resolver.kube.errors import ApiError, NotServed, ObjectNotFound
 from resolver.kube.json_wire import decode
 
 _ACCEPT = ",".join(
@@ -93,15 +93,15 @@ class _ResourceList(Struct):
 class Discovery:
     """Remembers its last replies, so that asking again is cheap when nothing has changed."""
 
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: RestClient) -> None:
         self._client = client
         self._indexes: dict[str, tuple[str, _Index]] = {}
         self._versions: _Versions = {}
         self._last_served: dict[str, list[Resource]] = {}
-        self._catalog = Catalog()
+        self._mapper = RestMapper()
 
-    async def discover(self, groups: Collection[str] | None = None) -> Catalog:
-        """The present catalog. On an older server, only `groups` (None: all) are read again."""
+    async def discover(self, groups: Collection[str] | None = None) -> RestMapper:
+        """The present mapper. On an older server, only `groups` (None: all) are read again."""
         versions: _Versions = {}
         for path in ("/api", "/apis"):
             index = await self._index(path)
@@ -114,8 +114,8 @@ class Discovery:
                 for name, resources in versions.items()
             }
             failing = (group_of(name) for name in versions if versions[name] is None)
-            self._catalog = Catalog(_merged(self._last_served.values()), failing)
-        return self._catalog
+            self._mapper = RestMapper(_merged(self._last_served.values()), failing)
+        return self._mapper
 
     async def _index(self, path: str) -> _Index:
         etag, index = self._indexes.get(path, ("", _Index()))
@@ -148,7 +148,7 @@ class Discovery:
         try:
             body = await self._client.fetch(api_path(api_version), seconds=_TIMEOUT)
             listed = decode(body, _ResourceList).resources or []
-        except (NotFound, NotServed):
+        except (ObjectNotFound, NotServed):
             return []  # Its last CRD was deleted a moment ago.
         except ApiError:
             return None

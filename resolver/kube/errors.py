@@ -33,7 +33,7 @@ class Forbidden(ApiError):
     pass
 
 
-class NotFound(ApiError):
+class ObjectNotFound(ApiError):
     """The server looked for the object, and it is not there."""
 
 
@@ -92,7 +92,7 @@ def error_from(status: Status, retry_after: float = 0) -> ApiError:
     details = status.details or _Details()
     error = _BY_CODE.get(status.code, ApiError)
     if status.reason == "NotFound" and (details.name or _UNKNOWN_URL not in status.message):
-        error = NotFound
+        error = ObjectNotFound
     elif "too large resource version" in status.message.lower():
         error = VersionTooNew
     message = " ".join(status.message[:_LONGEST_MESSAGE].split())

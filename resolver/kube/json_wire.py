@@ -8,19 +8,22 @@ import msgspec
 from resolver.graph.kinds import GroupKind
 from resolver.graph.records import Record
 from resolver.kube.errors import Status, Undecodable, error_from
-from resolver.kube.metadata import Object
+from resolver.kube.metadata import shape_of
+from resolver.kube.projection import METADATA_ONLY, Projection
 from resolver.kube.wire import EVENT_TYPES, LARGEST_OBJECT, Event, PageEnd
 
 T = TypeVar("T")
 
 
-class _ListMeta(msgspec.Struct, rename={"version": "resourceVersion", "token": "continue"}):
-    version: str = ""
+class _ListMeta(
+    msgspec.Struct, rename={"resource_version": "resourceVersion", "token": "continue"}
+):
+    resource_version: str = ""
     token: str | None = None
 
 
 class _List(msgspec.Struct):
-    items: list[Object] | None  # Required, so that some other document is not an empty list.
+    items: list[msgspec.Raw] | None  # Required, so that some other document is not an empty list.
     metadata: _ListMeta = msgspec.field(default_factory=_ListMeta)
 
 
@@ -39,8 +42,10 @@ def decode(data: bytes | bytearray | msgspec.Raw, shape: type[T]) -> T:
 class JsonListDecoder:
     """Holds one page until it is whole."""
 
-    def __init__(self, kind: GroupKind) -> None:
+    def __init__(self, kind: GroupKind, projection: Projection = METADATA_ONLY) -> None:
         self._kind = kind
+        self._projection = projection
+        self._shape = shape_of(kind, projection)
         self._buffer = bytearray()
 
     def feed(self, data: bytes) -> list[Record]:
@@ -51,15 +56,18 @@ class JsonListDecoder:
 
     def finish(self) -> PageEnd:
         page = decode(self._buffer, _List)
-        records = [item.metadata.record(self._kind) for item in page.items or ()]
-        return PageEnd(records, page.metadata.version, page.metadata.token or "")
+        objects = (decode(item, self._shape) for item in page.items or ())
+        records = [each.record(self._kind, self._projection) for each in objects]
+        return PageEnd(records, page.metadata.resource_version, page.metadata.token or "")
 
 
 class JsonWatchDecoder:
     """Each event is a line."""
 
-    def __init__(self, kind: GroupKind) -> None:
+    def __init__(self, kind: GroupKind, projection: Projection = METADATA_ONLY) -> None:
         self._kind = kind
+        self._projection = projection
+        self._shape = shape_of(kind, projection)
         self._buffer = bytearray()
 
     def feed(self, data: bytes) -> Iterator[Event]:
@@ -81,5 +89,6 @@ class JsonWatchDecoder:
             raise error_from(decode(event.object, Status))
         if event.type not in EVENT_TYPES:
             raise Undecodable("the API server sent a watch event of unknown type")
-        meta = decode(event.object, Object).metadata
-        return Event(event.type, meta.record(self._kind), meta.resource_version or "")
+        sent = decode(event.object, self._shape)
+        record = sent.record(self._kind, self._projection)
+        return Event(event.type, record, sent.metadata.resource_version or "")

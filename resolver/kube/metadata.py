@@ -1,23 +1,32 @@
-"""Object metadata as JSON has it: in replies, in dumps and in callers' manifests."""
+"""Objects as JSON has them: in replies, in dumps and in callers' manifests."""
 
 import sys
 
 from msgspec import Struct, field
 
 from resolver.graph.kinds import POD, GroupKind
-from resolver.graph.records import MIRROR_ANNOTATION, Record, Reference
+from resolver.graph.records import MIRROR_ANNOTATION, PodStatus, Record, Reference
+from resolver.kube.pod_status import pod_status
+from resolver.kube.projection import METADATA_ONLY, Projection
 
 
-class OwnerReference(Struct, rename="camel", gc=False):
+class WireReference(Struct, rename="camel", gc=False):
     api_version: str
     kind: str
     name: str
     uid: str
     controller: bool | None = None
+    block_owner_deletion: bool | None = None
 
-
-class Annotations(Struct, gc=False):
-    mirror_uid: str | None = field(name=MIRROR_ANNOTATION, default=None)
+    def reference(self) -> Reference:
+        return Reference.of(
+            sys.intern(self.api_version),
+            self.kind,
+            self.name,
+            self.uid,
+            bool(self.controller),
+            bool(self.block_owner_deletion),
+        )
 
 
 class ObjectMeta(Struct, rename="camel"):
@@ -26,28 +35,111 @@ class ObjectMeta(Struct, rename="camel"):
     uid: str | None = None
     resource_version: str | None = None
     deletion_timestamp: str | None = None
-    annotations: Annotations | None = None
-    owner_references: list[OwnerReference] | None = None
+    # People write `version: 2` in manifests, which is no reason to refuse one.
+    labels: dict[str, str | float | int | bool | None] | None = None
+    annotations: dict[str, str | float | int | bool | None] | None = None
+    owner_references: list[WireReference] | None = None
+    finalizers: list[str] | None = None
 
-    def record(self, kind: GroupKind) -> Record:
-        owners = tuple(
-            Reference.of(
-                sys.intern(each.api_version), each.kind, each.name, each.uid, bool(each.controller)
-            )
-            for each in self.owner_references or ()
-        )
+    def record(
+        self,
+        kind: GroupKind,
+        projection: Projection = METADATA_ONLY,
+        status: PodStatus | None = None,
+    ) -> Record:
+        labels = _texts(self.labels, projection.labels)
+        annotations = _texts(self.annotations, (MIRROR_ANNOTATION, *projection.annotations))
         return Record(
             kind,
             sys.intern(self.namespace or ""),
             self.name or "",
             self.uid or "",
-            owners,
+            tuple([each.reference() for each in self.owner_references or ()]),
             bool(self.deletion_timestamp),
-            self.annotations.mirror_uid if self.annotations and kind == POD.kind else None,
+            annotations.get(MIRROR_ANNOTATION) if kind == POD.kind else None,
+            projection.details(tuple(self.finalizers or ()), labels, annotations, status),
         )
+
+
+def _texts(
+    values: dict[str, str | float | int | bool | None] | None, keys: tuple[str, ...]
+) -> dict[str, str]:
+    return {key: str(values[key] or "") for key in keys if key in values} if values else {}
 
 
 class Object(Struct):
     """A PartialObjectMetadata, or the metadata of any full object."""
 
     metadata: ObjectMeta
+
+    def record(self, kind: GroupKind, projection: Projection) -> Record:
+        return self.metadata.record(kind, projection)
+
+
+class _Spec(Struct, rename="camel"):
+    node_name: str | None = None
+    host_network: bool | None = None
+
+
+class _Condition(Struct):
+    type: str = ""
+    status: str = ""
+
+
+class _Address(Struct):
+    ip: str = ""
+
+
+class _Terminated(Struct):
+    container_id: str = field(name="containerID", default="")
+
+
+class _LastState(Struct):
+    terminated: _Terminated | None = None
+
+
+class _ContainerStatus(Struct, rename="camel"):
+    container_id: str = field(name="containerID", default="")
+    last_state: _LastState | None = None
+
+
+class _PodStatus(Struct, rename="camel"):
+    phase: str = ""
+    conditions: list[_Condition] | None = None
+    pod_ip: str = field(name="podIP", default="")
+    pod_ips: list[_Address] | None = field(name="podIPs", default=None)
+    container_statuses: list[_ContainerStatus] | None = None
+    init_container_statuses: list[_ContainerStatus] | None = None
+    ephemeral_container_statuses: list[_ContainerStatus] | None = None
+
+
+class WholePod(Object):
+    spec: _Spec | None = None
+    status: _PodStatus | None = None
+
+    def record(self, kind: GroupKind, projection: Projection) -> Record:
+        return self.metadata.record(kind, projection, self._status())
+
+    def _status(self) -> PodStatus | None:
+        """None for a pod in a dump that was stripped of its status."""
+        spec, status = self.spec or _Spec(), self.status
+        if status is None:
+            return None
+        containers = [
+            *(status.container_statuses or ()),
+            *(status.init_container_statuses or ()),
+            *(status.ephemeral_container_statuses or ()),
+        ]
+        earlier = [each.last_state.terminated for each in containers if each.last_state]
+        return pod_status(
+            status.phase,
+            any((each.type, each.status) == ("Ready", "True") for each in status.conditions or ()),
+            spec.node_name or "",
+            bool(spec.host_network),
+            [status.pod_ip, *(each.ip for each in status.pod_ips or ())],
+            [each.container_id for each in containers] + [e.container_id for e in earlier if e],
+        )
+
+
+def shape_of(kind: GroupKind, projection: Projection) -> type[Object]:
+    return WholePod if projection.needs_whole(kind) else Object

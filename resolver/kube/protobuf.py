@@ -15,6 +15,7 @@ from google.protobuf.message import DecodeError
 from resolver.graph.kinds import POD, GroupKind, group_kind
 from resolver.graph.records import MIRROR_ANNOTATION, Record, Reference
 from resolver.kube.errors import Status, Undecodable, error_from
+from resolver.kube.projection import METADATA_ONLY, Projection
 from resolver.kube.wire import EVENT_TYPES, LARGEST_OBJECT, Event, PageEnd
 
 PROTOBUF = "application/vnd.kubernetes.protobuf"
@@ -28,13 +29,13 @@ _SCHEMA = {
     "StatusEnvelope": {2: "Status status"},
     "ObjectEnvelope": {2: "Object object"},
     "List": {1: "ListMeta metadata", 2: "repeated Object items"},
-    "ListMeta": {2: "string version", 3: "string continue_token"},
+    "ListMeta": {2: "string resource_version", 3: "string continue_token"},
     "Object": {1: "ObjectMeta metadata"},
     "ObjectMeta": {
         1: "string name",
         3: "string namespace",
         5: "string uid",
-        6: "string version",
+        6: "string resource_version",
         9: "bytes deletion_timestamp",
         12: "repeated bytes annotations",
         13: "repeated bytes owners",
@@ -46,6 +47,7 @@ _SCHEMA = {
         4: "bytes uid",
         5: "bytes api_version",
         6: "bool controller",
+        7: "bool blocks",
     },
     "WatchEvent": {1: "string type", 2: "RawExtension object"},
     "RawExtension": {1: "bytes raw"},
@@ -97,7 +99,8 @@ def _references(*encoded: bytes) -> tuple[Reference, ...]:
 def _reference(data: bytes) -> Reference:
     message = _parse("OwnerReference", data)
     api_version, kind = _type_of(message.api_version, message.kind)
-    return Reference(api_version, kind, _text(message.name), _text(message.uid), message.controller)
+    name, uid = _text(message.name), _text(message.uid)
+    return Reference(api_version, kind, name, uid, message.controller, message.blocks)
 
 
 @lru_cache(maxsize=1024)
@@ -151,8 +154,9 @@ def _field_at(buffer: bytearray, position: int) -> tuple[int, int, int] | None:
 class ProtobufListDecoder:
     """A list is one message of up to gigabytes, but any run of its fields is a valid list too."""
 
-    def __init__(self, kind: GroupKind) -> None:
+    def __init__(self, kind: GroupKind, projection: Projection = METADATA_ONLY) -> None:
         self._kind = kind
+        self._projection = projection
         self._buffer = bytearray()
         self._remaining: int | None = None
         """Bytes of the list yet to be decoded; None while still in the envelope."""
@@ -197,7 +201,9 @@ class ProtobufListDecoder:
 
         message = _parse("List", run)
         if message.HasField("metadata"):
-            self._end = PageEnd([], message.metadata.version, message.metadata.continue_token)
+            self._end = PageEnd(
+                [], message.metadata.resource_version, message.metadata.continue_token
+            )
         may_be_mirror = self._kind == POD.kind and _MIRROR_KEY in run
         return [_record(self._kind, item.metadata, may_be_mirror) for item in message.items]
 
@@ -205,8 +211,9 @@ class ProtobufListDecoder:
 class ProtobufWatchDecoder:
     """Each event is a frame with a four-byte length before it."""
 
-    def __init__(self, kind: GroupKind) -> None:
+    def __init__(self, kind: GroupKind, projection: Projection = METADATA_ONLY) -> None:
         self._kind = kind
+        self._projection = projection
         self._buffer = bytearray()
 
     def feed(self, data: bytes) -> Iterator[Event]:
@@ -236,4 +243,4 @@ class ProtobufWatchDecoder:
             raise Undecodable("the API server sent a watch event of unknown type")
         meta = _unwrap("ObjectEnvelope", raw).object.metadata
         may_be_mirror = self._kind == POD.kind and _MIRROR_KEY in frame
-        return Event(event_type, _record(self._kind, meta, may_be_mirror), meta.version)
+        return Event(event_type, _record(self._kind, meta, may_be_mirror), meta.resource_version)

@@ -6,7 +6,7 @@ They are POSTs, but store nothing.
 from msgspec import Struct, field
 
 from resolver.graph.kinds import Resource
-from resolver.kube.client import Client
+from resolver.kube.client import RestClient
 from resolver.kube.json_wire import decode
 
 _TIMEOUT = 3
@@ -30,7 +30,7 @@ class _Review(Struct):
 
 
 class Reviews:
-    def __init__(self, client: Client) -> None:
+    def __init__(self, client: RestClient) -> None:
         self._client = client
 
     async def authenticate(self, token: str) -> User | None:

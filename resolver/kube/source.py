@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Protocol
 
-from resolver.graph.kinds import Catalog, Resource
+from resolver.graph.kinds import Resource, RestMapper
 from resolver.graph.records import Record
 from resolver.kube.selectors import Selector
 
@@ -20,7 +20,7 @@ class Sink(Protocol):
 class Source(Protocol):
     """Failures are ApiErrors. An empty `namespace` is all of them, or the cluster scope."""
 
-    async def discover(self, groups: Collection[str] | None = None) -> Catalog: ...
+    async def discover(self, groups: Collection[str] | None = None) -> RestMapper: ...
 
     async def get(self, resource: Resource, namespace: str, name: str) -> Record | None:
         """None only when the object is proven absent."""

@@ -15,7 +15,7 @@ class Event(Struct, frozen=True, gc=False):
     type: str
     """ADDED, MODIFIED, DELETED or BOOKMARK. An ERROR event is raised instead."""
     record: Record
-    version: str
+    resource_version: str
 
 
 EVENT_TYPES = frozenset({"ADDED", "MODIFIED", "DELETED", "BOOKMARK"})
@@ -24,7 +24,7 @@ EVENT_TYPES = frozenset({"ADDED", "MODIFIED", "DELETED", "BOOKMARK"})
 class PageEnd(Struct, frozen=True):
     records: list[Record]
     """Those that `feed` has not returned yet."""
-    version: str
+    resource_version: str
     continue_token: str
 
 

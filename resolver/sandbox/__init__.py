@@ -1,6 +1,6 @@
 """A throwaway Kubernetes control plane for the demo, the tests and the benchmarks."""
 
-from resolver.sandbox.api import Api, ApiFailure
+from resolver.sandbox.api import AdminClient, ApiFailure
 from resolver.sandbox.control_plane import DEFAULT_VERSION, Sandbox
 from resolver.sandbox.errors import SandboxError, SandboxUnavailable
 from resolver.sandbox.packages import cache_directory, install
@@ -9,7 +9,7 @@ from resolver.sandbox.sample import SAMPLE_SNAPSHOT, create_sample
 __all__ = [
     "DEFAULT_VERSION",
     "SAMPLE_SNAPSHOT",
-    "Api",
+    "AdminClient",
     "ApiFailure",
     "Sandbox",
     "SandboxError",

@@ -26,7 +26,7 @@ class ApiFailure(Exception):
         self.status = status
 
 
-class Api:
+class AdminClient:
     """Objects are plain dictionaries. Threads may share one client."""
 
     def __init__(self, port: int, ca_file: Path, token: str) -> None:

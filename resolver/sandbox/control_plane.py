@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from resolver.sandbox import audit_log
-from resolver.sandbox.api import Api, ApiFailure
+from resolver.sandbox.api import AdminClient, ApiFailure
 from resolver.sandbox.etcd import Etcd
 from resolver.sandbox.packages import Progress, install
 from resolver.sandbox.process import Process, free_ports
@@ -34,7 +34,7 @@ class Sandbox:
     url: str
     ca_file: Path
     kubeconfig: Path
-    api: Api
+    api: AdminClient
 
     def __init__(
         self,
@@ -190,7 +190,7 @@ class Sandbox:
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca_file = directory / "certificates" / "apiserver.crt"
         self.kubeconfig = self.write_kubeconfig(directory / "kubeconfig")
-        self.api = Api(self.port, self.ca_file, self.token("admin"))
+        self.api = AdminClient(self.port, self.ca_file, self.token("admin"))
         self._etcd = Etcd(self._programs / "etcd", directory, etcd_port, peer_port)
         with (directory / "tokens.csv").open("w") as file:
             for user, token in self._tokens.items():

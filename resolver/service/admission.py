@@ -5,9 +5,9 @@ from typing import Literal
 
 from msgspec import Struct, structs
 
-from resolver.graph.findings import Finding, severity_of
+from resolver.graph.findings import Flaw, severity_of
 from resolver.graph.messages import explain_discreetly
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 from resolver.kube.metadata import ObjectMeta
 from resolver.service.check import inspect_submitted
 from resolver.service.cluster import Cluster
@@ -22,14 +22,10 @@ _DEADLINE = 1.5
 _MOST_MESSAGES = 10
 
 
-class _Metadata(ObjectMeta):
-    finalizers: list[str] | None = None
-
-
 class _Object(Struct, rename="camel"):
     api_version: str = ""
     kind: str = ""
-    metadata: _Metadata | None = None
+    metadata: ObjectMeta | None = None
 
 
 class AdmissionRequest(Struct, rename="camel"):
@@ -76,7 +72,7 @@ async def admit(cluster: Cluster, request: AdmissionRequest, mode: Mode) -> Admi
     return AdmissionReply(AdmissionResponse(request.uid, True, _messages(findings)))
 
 
-async def _findings(cluster: Cluster, request: AdmissionRequest) -> list[Finding]:
+async def _findings(cluster: Cluster, request: AdmissionRequest) -> list[Flaw]:
     new = request.object
     if request.operation not in ("CREATE", "UPDATE") or not new or not new.metadata:
         return []
@@ -101,7 +97,7 @@ async def _findings(cluster: Cluster, request: AdmissionRequest) -> list[Finding
     )
     if not added or not link.resource.plural:
         return []
-    only_added = Link(link.resource, structs.replace(link.record, owners=added))
+    only_added = Vertex(link.resource, structs.replace(link.record, owners=added))
     return (await inspect_submitted(inquiry, only_added, link.record)).findings
 
 
@@ -110,11 +106,11 @@ def _removes_finalizer(request: AdmissionRequest) -> bool:
     return bool(set(before.finalizers or ()) - set(after.finalizers or ()))
 
 
-def _metadata(manifest: _Object | None) -> _Metadata:
-    return (manifest and manifest.metadata) or _Metadata()
+def _metadata(manifest: _Object | None) -> ObjectMeta:
+    return (manifest and manifest.metadata) or ObjectMeta()
 
 
-def _messages(findings: list[Finding]) -> list[str]:
+def _messages(findings: list[Flaw]) -> list[str]:
     """The API server drops a warning that holds a control character."""
     messages = map(explain_discreetly, findings[:_MOST_MESSAGES])
     return ["".join(c if c.isprintable() else "?" for c in message) for message in messages]

@@ -5,13 +5,13 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
+from resolver.cache.indexer import Indexer
 from resolver.cache.pacing import Pace
-from resolver.cache.table import Table
 from resolver.graph.findings import Inspection, inspect
 from resolver.graph.kinds import GroupKind
 from resolver.graph.records import Record
 from resolver.graph.view import Unknown
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 from resolver.service import documents
 from resolver.service.cluster import Cluster
 from resolver.service.coverage import distinct, unchecked_kinds, unread_owner
@@ -42,7 +42,7 @@ def key_of(finding: Finding) -> Key:
 
 
 def kinds_expecting_owners(cluster: Cluster) -> set[GroupKind]:
-    meanings = map(cluster.directory.catalog.spelled, cluster.settings.expect_owner)
+    meanings = map(cluster.discovery.mapper.spelled, cluster.settings.expect_owner)
     return {matches[0].kind for matches in meanings if len(matches) == 1}
 
 
@@ -52,13 +52,13 @@ async def audit(inquiry: Inquiry, namespace: str, uid: str | None = None) -> Rep
     report = Report(unchecked=await unchecked_kinds(inquiry, namespace))
     expecting = kinds_expecting_owners(cluster)
     owners: set[str] = set()
-    async for table in Pace().over([] if uid else cluster.store.tables()):
-        owners.update(table.owner_uids())
-    for table in cluster.store.tables():
-        resource = cluster.directory.catalog.resources.get(table.kind)
+    async for indexer in Pace().over([] if uid else cluster.store.indexers()):
+        owners.update(indexer.owner_uids())
+    for indexer in cluster.store.indexers():
+        resource = cluster.discovery.mapper.resources.get(indexer.kind)
         if resource and await inquiry.allows("list", resource, namespace):
-            records = _chosen(table, namespace, uid)
-            await _audit_records(inquiry, records, table.kind in expecting, owners, report)
+            records = _chosen(indexer, namespace, uid)
+            await _audit_records(inquiry, records, indexer.kind in expecting, owners, report)
     return Report(sorted(report.findings, key=key_of), distinct(report.unchecked))
 
 
@@ -75,10 +75,10 @@ async def audit_after_cascades(cluster: Cluster, namespace: str) -> Report:
     return report
 
 
-def _chosen(table: Table, namespace: str, uid: str | None) -> Iterable[Record]:
+def _chosen(indexer: Indexer, namespace: str, uid: str | None) -> Iterable[Record]:
     if not uid:
-        return table.records(namespace or None)
-    record = table.by_uid(uid)
+        return indexer.records(namespace or None)
+    record = indexer.by_uid(uid)
     return [record] if record and namespace in ("", record.namespace) else []
 
 
@@ -91,7 +91,7 @@ async def _audit_records(
 ) -> None:
     cluster = inquiry.cluster
 
-    def rule(link: Link) -> Inspection:
+    def rule(link: Vertex) -> Inspection:
         return inspect(ClusterView(inquiry), link, expect_owner=expect_owner)
 
     sound_families: set[object] = set()
@@ -112,13 +112,13 @@ async def _audit_records(
             current = await _confirm(inquiry, link, report)
             if current is None or current.terminating:
                 continue
-            inspection = await inquiry.settle(rule, Link(link.resource, current))
+            inspection = await inquiry.settle(rule, Vertex(link.resource, current))
             if cluster.departures.is_cascading(current):  # Its owner went during the reads.
                 continue
         report.add(inspection)
 
 
-async def _confirm(inquiry: Inquiry, link: Link, report: Report) -> Record | None:
+async def _confirm(inquiry: Inquiry, link: Vertex, report: Report) -> Record | None:
     """The object as the server has it now. It may have been mended or collected meanwhile."""
     cluster, resource, record = inquiry.cluster, link.resource, link.record
     if cluster.informers and cluster.reads.has_confirmed(record):

@@ -4,13 +4,13 @@ from collections.abc import Iterable
 
 import msgspec
 
+from resolver import snapshot as dumps
 from resolver.cache.pacing import Pace
 from resolver.graph.findings import Inspection, inspect_change
 from resolver.graph.kinds import NODE
 from resolver.graph.records import Record
 from resolver.graph.view import Unknown
-from resolver.graph.walk import Link
-from resolver.kube import dumps
+from resolver.graph.walk import Vertex
 from resolver.service.audit import Report, kinds_expecting_owners
 from resolver.service.coverage import distinct
 from resolver.service.documents import Unchecked
@@ -20,11 +20,13 @@ from resolver.service.queries import Manifest, submitted
 from resolver.service.view import NODES_ARE_NOT_READ, ClusterView
 
 
-def manifests_of(items: Iterable[dumps.Manifest | dumps.EmptyList]) -> list[tuple[str, Manifest]]:
+def manifests_of(
+    items: Iterable[dumps.DumpedObject | dumps.EmptyList],
+) -> list[tuple[str, Manifest]]:
     """Each manifest with its place in the input. Raises InputError."""
     manifests = []
     for item in items:
-        if isinstance(item, dumps.Manifest):
+        if isinstance(item, dumps.DumpedObject):
             try:
                 manifests.append((item.place, msgspec.convert(item.body, Manifest)))
             except msgspec.ValidationError as error:
@@ -49,7 +51,7 @@ async def check(
 
 
 async def inspect_submitted(
-    inquiry: Inquiry, link: Link, stored: Record | None, *, expect_owner: bool = False
+    inquiry: Inquiry, link: Vertex, stored: Record | None, *, expect_owner: bool = False
 ) -> Inspection:
     def rule() -> Inspection:
         view = ClusterView(inquiry, submitted=frozenset(link.record.owners))
@@ -58,7 +60,7 @@ async def inspect_submitted(
     return await inquiry.settle(rule)
 
 
-async def _check_one(inquiry: Inquiry, link: Link, report: Report) -> None:
+async def _check_one(inquiry: Inquiry, link: Vertex, report: Report) -> None:
     resource, record = link.resource, link.record
     expect_owner = record.kind in kinds_expecting_owners(inquiry.cluster)
     if not (record.owners or expect_owner):
@@ -73,16 +75,16 @@ async def _check_one(inquiry: Inquiry, link: Link, report: Report) -> None:
     report.add(await inspect_submitted(inquiry, link, stored, expect_owner=expect_owner))
 
 
-async def _stored(inquiry: Inquiry, link: Link) -> Record | Unknown | None:
+async def _stored(inquiry: Inquiry, link: Vertex) -> Record | Unknown | None:
     resource, record = link.resource, link.record
     if not (record.name and resource.plural):
         return None  # It has only a generateName, or its kind is not installed yet.
-    table = inquiry.cluster.store.table(record.kind, record.namespace)
-    if table is None and record.kind == NODE.kind:
+    indexer = inquiry.cluster.store.indexer(record.kind, record.namespace)
+    if indexer is None and record.kind == NODE.kind:
         return NODES_ARE_NOT_READ
     live = await inquiry.settle(
         lambda: inquiry.read(resource, record.namespace, record.name, None, guess=True)
     )
-    if isinstance(live, Unknown) and table and not table.stale:
-        return table.get(record.namespace, record.name)
+    if isinstance(live, Unknown) and indexer and not indexer.stale:
+        return indexer.get(record.namespace, record.name)
     return live

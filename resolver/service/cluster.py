@@ -4,15 +4,14 @@ from collections.abc import Sequence
 
 from cachetools import TTLCache
 
-from resolver.cache.census import Failures, Progress, take_census
-from resolver.cache.directory import Directory
+from resolver.cache.discovery import CachedDiscovery
 from resolver.cache.informers import Informers
+from resolver.cache.lister import Failures, Progress, list_all
 from resolver.cache.store import Store
 from resolver.graph.kinds import Resource
 from resolver.graph.records import Record, Reference
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 from resolver.kube.api import Api
-from resolver.kube.snapshot import Snapshot
 from resolver.kube.source import Source
 from resolver.service.deleted_pods import Lineage
 from resolver.service.departures import Departures
@@ -24,10 +23,11 @@ from resolver.service.selectors import Selectors
 from resolver.service.settings import Settings
 from resolver.service.throttle import Budget
 from resolver.service.view import trace
+from resolver.snapshot.source import Snapshot
 
 
 class Cluster:
-    """The store is kept current by `watch`, filled once by `take_census`, or left empty.
+    """The store is kept current by `watch`, filled once by `list_all`, or left empty.
 
     The use cases are the same in all three: what the store lacks is read live.
     """
@@ -37,16 +37,16 @@ class Cluster:
         self.is_snapshot = isinstance(source, Snapshot)
         self.settings = settings
         self.store = Store()
-        self.directory = Directory(source)
+        self.discovery = CachedDiscovery(source)
         budget = Budget(settings.live_read_rate, settings.live_read_burst)
         self.reads = LiveReads(source, None if self.is_snapshot else budget)
         self.selectors = Selectors(source, self.reads)
         self.departures = Departures(self.store, self._trace, settings.keep_deleted)
-        self.families = Families(self.store, self.directory)
+        self.families = Families(self.store, self.discovery)
         self.rediscovered: TTLCache[Reference, bool] = TTLCache(20_000, 600)
         """References to something unserved that discovery has been asked about since."""
         self.informers: Informers | None = None
-        self._census_failures: Failures = {}
+        self._list_failures: Failures = {}
 
     def watch(self, api: Api) -> Informers:
         """Returns the informers, for the caller to run."""
@@ -55,7 +55,7 @@ class Cluster:
         self.informers = Informers(
             api,
             self.store,
-            self.directory,
+            self.discovery,
             namespaces=settings.namespaces,
             spellings=settings.watch + settings.expect_owner,
             max_kinds=settings.max_kinds,
@@ -63,11 +63,11 @@ class Cluster:
         return self.informers
 
     async def discover(self) -> None:
-        await self.directory.refresh_unless_recent()
-        if self.directory.error:
-            raise Unavailable(str(self.directory.error))
+        await self.discovery.refresh_unless_recent()
+        if self.discovery.error:
+            raise Unavailable(str(self.discovery.error))
 
-    async def take_census(
+    async def list_all(
         self,
         namespaces: Sequence[str],
         only: Resource | None = None,
@@ -75,14 +75,14 @@ class Cluster:
     ) -> None:
         """List every kind, or `only` one, in these namespaces (none: in all)."""
         await self.discover()
-        resources = [only] if only else self.directory.catalog.resources.values()
-        self._census_failures = await take_census(
+        resources = [only] if only else self.discovery.mapper.resources.values()
+        self._list_failures = await list_all(
             self.source, resources, self.store, namespaces, progress
         )
 
     def failures(self) -> Failures:
         """The lists and watches that are failing, by kind and scope."""
-        return self._census_failures | {
+        return self._list_failures | {
             (each.resource.kind, each.scope): each.error
             for each in self.informers or ()
             if each.error
@@ -101,10 +101,10 @@ class Cluster:
         if watched and namespace and namespace not in watched:
             raise OutOfScope(f"namespace {namespace} is not watched; see --namespace")
 
-    def link(self, record: Record) -> Link | None:
-        """None in the moment between a CRD's removal and that of its table."""
-        resource = self.directory.catalog.resources.get(record.kind)
-        return Link(resource, record) if resource else None
+    def link(self, record: Record) -> Vertex | None:
+        """None in the moment between a CRD's removal and that of its indexer."""
+        resource = self.discovery.mapper.resources.get(record.kind)
+        return Vertex(resource, record) if resource else None
 
     def _trace(self, pod: Record, earlier: Lineage | None) -> Lineage:
         return trace(Inquiry(self, patience=0), pod, earlier)

@@ -1,7 +1,7 @@
 """What an audit or a preview did not see, so that nobody takes a part for the whole."""
 
-from resolver.cache.census import Failures, is_listable
-from resolver.cache.table import overlaps
+from resolver.cache.indexer import overlaps
+from resolver.cache.lister import Failures, is_listable
 from resolver.graph.kinds import NODE, Resource
 from resolver.graph.records import Reference
 from resolver.graph.view import Unknown
@@ -13,19 +13,19 @@ from resolver.service.view import NODES_ARE_NOT_READ
 
 async def unchecked_kinds(inquiry: Inquiry, namespace: str) -> list[Unchecked]:
     """The kinds whose objects in `namespace` (empty: anywhere) are not all in view."""
-    cluster, directory = inquiry.cluster, inquiry.cluster.directory
-    await directory.refresh_unless_recent()
+    cluster, discovery = inquiry.cluster, inquiry.cluster.discovery
+    await discovery.refresh_unless_recent()
     gaps = [
         Unchecked(group, "*", "unavailable", "Discovery of this API group is failing.")
-        for group in sorted(directory.catalog.failing)
+        for group in sorted(discovery.mapper.failing)
     ]
-    if directory.error:
-        gaps.append(Unchecked("*", "*", "unavailable", f"API discovery failed: {directory.error}"))
+    if discovery.error:
+        gaps.append(Unchecked("*", "*", "unavailable", f"API discovery failed: {discovery.error}"))
     if cluster.settings.namespaces and not namespace:
         gaps.append(Unchecked("*", "*", "not_watched", "Only some namespaces are read."))
 
     failures = cluster.failures()
-    for resource in list(directory.catalog.resources.values()):
+    for resource in list(discovery.mapper.resources.values()):
         if is_listable(resource) and (resource.namespaced or not namespace):
             gaps += await _gaps_of(inquiry, resource, namespace, failures)
     return gaps
@@ -53,8 +53,8 @@ async def _gaps_of(
     ]
     if causes:
         return [Unchecked(*name, cause.reason, cause.detail) for cause in causes]
-    tables = inquiry.cluster.store.tables(resource.kind)
-    if not any(overlaps(table.scope, namespace) for table in tables):
+    indexers = inquiry.cluster.store.indexers(resource.kind)
+    if not any(overlaps(indexer.scope, namespace) for indexer in indexers):
         if resource.kind == NODE.kind:
             return [Unchecked(*name, "not_watched", NODES_ARE_NOT_READ.detail)]
         return [Unchecked(*name, "not_watched", f"Not watched; add --watch {resource.kind}.")]

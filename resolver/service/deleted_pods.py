@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from resolver.graph.records import Record, Reference
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 
 MOST_DELETED_PODS = 20_000
 
@@ -16,7 +16,7 @@ class Lineage(Struct, frozen=True, gc=False):
     """The references that a pod had, and the owners above it by uid."""
 
     references: tuple[Reference, ...]
-    owners: Mapping[str, Link]
+    owners: Mapping[str, Vertex]
 
 
 class DeletedPod(Struct, frozen=True, gc=False):

@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from resolver.cache.pacing import Pace
 from resolver.graph.collector import Collector, Fate
-from resolver.graph.dependents import Dependent, descend
+from resolver.graph.dependents import Descendant, descend
 from resolver.graph.messages import describe
 from resolver.graph.records import Record
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 from resolver.service import documents
 from resolver.service.cluster import Cluster
 from resolver.service.coverage import distinct, unchecked_kinds
@@ -26,7 +26,7 @@ class Preview(Struct):
     unchecked: list[documents.Unchecked]
 
 
-def below(cluster: Cluster, top: Link) -> Iterator[Dependent]:
+def below(cluster: Cluster, top: Vertex) -> Iterator[Descendant]:
     return descend(
         top, lambda uid: filter(None, map(cluster.link, cluster.store.referring_to(uid)))
     )

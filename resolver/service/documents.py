@@ -185,11 +185,11 @@ class ServiceStatus(Document):
     kinds: list[KindStatus]
 
 
-def identity(link: walk.Link) -> Identity:
+def identity(link: walk.Vertex) -> Identity:
     return Identity(*_naming(link), link.record.uid or None)
 
 
-def subject(link: walk.Link) -> Subject:
+def subject(link: walk.Vertex) -> Subject:
     return Subject(*_naming(link), link.record.uid or None, _other_owners(link.record))
 
 
@@ -218,7 +218,7 @@ def answer(walked: walk.Walk, *, deleted: bool, stale: bool) -> Answer:
     )
 
 
-def finding(found: findings.Finding) -> Finding:
+def finding(found: findings.Flaw) -> Finding:
     return Finding(
         identity(found.subject),
         owner_reference(found.reference) if found.reference else None,
@@ -229,12 +229,12 @@ def finding(found: findings.Finding) -> Finding:
     )
 
 
-def _naming(link: walk.Link) -> tuple[str, str, str | None, str]:
+def _naming(link: walk.Vertex) -> tuple[str, str, str | None, str]:
     record = link.record
     return link.resource.api_version, record.kind.kind, record.namespace or None, record.name
 
 
-def _link(link: walk.Link) -> Link:
+def _link(link: walk.Vertex) -> Link:
     record = link.record
     return Link(
         *_naming(link),
@@ -255,7 +255,7 @@ def _other_owners(record: Record) -> list[OwnerReference]:
     return others
 
 
-def _problem(problem: walk.Problem) -> Problem:
+def _problem(problem: walk.Obstacle) -> Problem:
     return Problem(
         problem.cause.reason,
         messages.explain_problem(problem),

@@ -2,9 +2,9 @@
 
 from msgspec import Struct
 
-from resolver.cache.directory import Directory
+from resolver.cache.discovery import CachedDiscovery
 from resolver.cache.store import Store
-from resolver.graph.kinds import POD, Catalog
+from resolver.graph.kinds import POD, RestMapper
 from resolver.graph.records import Record, Reference
 from resolver.graph.walk import Walk
 
@@ -20,34 +20,34 @@ def is_ordinary(pod: Record) -> bool:
 
 class _Family(Struct, frozen=True, gc=False):
     encoded: bytes
-    catalog: Catalog
+    mapper: RestMapper
     chain: tuple[Record, ...]
 
 
 class Families:
     """Nothing is ever invalidated. An entry counts only while the store has its very records."""
 
-    def __init__(self, store: Store, directory: Directory) -> None:
+    def __init__(self, store: Store, discovery: CachedDiscovery) -> None:
         self._store = store
-        self._directory = directory
+        self._discovery = discovery
         self._by_references: dict[tuple[Reference, ...], _Family] = {}
 
     def recall(self, pod: Record) -> bytes | None:
         family = self._by_references.get(pod.owners)
-        if family is None or family.catalog is not self._directory.catalog:
+        if family is None or family.mapper is not self._discovery.mapper:
             return None
         for owner in family.chain:
-            table = self._store.table(owner.kind, owner.namespace)
-            if not table or table.stale or table.by_uid(owner.uid) is not owner:
+            indexer = self._store.indexer(owner.kind, owner.namespace)
+            if not indexer or indexer.stale or indexer.by_uid(owner.uid) is not owner:
                 return None
             if owner.namespace != pod.namespace:
                 return None  # Not a sibling, or above its namespace, where rights differ.
         return family.encoded
 
     def note(self, walked: Walk, encoded: bytes) -> None:
-        pods = sum([table.size for table in self._store.tables(POD.kind)])
+        pods = sum([indexer.size for indexer in self._store.indexers(POD.kind)])
         if len(self._by_references) >= max(_FEWEST_ENTRIES, pods // _PODS_PER_ENTRY):
             self._by_references.clear()
         chain = tuple([link.record for link in walked.chain])
-        family = _Family(encoded, self._directory.catalog, chain)
+        family = _Family(encoded, self._discovery.mapper, chain)
         self._by_references[walked.subject.record.owners] = family

@@ -68,13 +68,13 @@ class Inquiry:
         return self._learn((key, uid), fetch)
 
     def rediscover(self, reference: Reference) -> Unknown | None:
-        """Make the catalog new enough to speak for this reference, or say why it is not."""
+        """Make the mapper new enough to speak for this reference, or say why it is not."""
         cluster, group = self.cluster, reference.kind.group
-        if reference not in cluster.rediscovered or not cluster.directory.is_fresh(group):
+        if reference not in cluster.rediscovered or not cluster.discovery.is_fresh(group):
             if failure := self._learn(group, partial(self._refresh, group)):
                 return failure
             cluster.rediscovered[reference] = True
-        if group in cluster.directory.catalog.failing:
+        if group in cluster.discovery.mapper.failing:
             return Unknown("unavailable", f"Discovery of its API group, {group}, is failing.")
         return None
 
@@ -121,6 +121,6 @@ class Inquiry:
         self._patience -= time.monotonic() - began
 
     async def _refresh(self, group: str) -> Unknown | None:
-        await self.cluster.directory.refresh([group])
-        error = self.cluster.directory.error
+        await self.cluster.discovery.refresh([group])
+        error = self.cluster.discovery.error
         return Unknown("unavailable", f"API discovery failed: {error}") if error else None

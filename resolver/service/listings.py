@@ -10,7 +10,7 @@ from msgspec import Struct
 from resolver.cache.pacing import Pace
 from resolver.graph.kinds import POD, Resource, is_targetable
 from resolver.graph.records import Record
-from resolver.graph.walk import Link, Status
+from resolver.graph.walk import Status, Vertex
 from resolver.service.cluster import Cluster
 from resolver.service.dependents import below
 from resolver.service.documents import PodRow, WorkloadRow
@@ -27,8 +27,8 @@ class Placement(Struct, frozen=True, gc=False):
     """Where a pod belongs."""
 
     status: Status
-    workload: Link
-    root: Link | None
+    workload: Vertex
+    root: Vertex | None
 
 
 async def open_listing(inquiry: Inquiry, namespace: str | None) -> str:
@@ -42,9 +42,9 @@ async def open_listing(inquiry: Inquiry, namespace: str | None) -> str:
 def pods_in(cluster: Cluster, namespace: str, after: Key = ()) -> Iterator[Record]:
     """In order of namespace and name, each as it is when its turn comes."""
     for each in [namespace] if namespace else _namespaces(cluster, after):
-        table = cluster.store.table(POD.kind, each)
-        for name in sorted(table.names(each)) if table else ():
-            if (each, name) > after and table and (pod := table.get(each, name)):
+        indexer = cluster.store.indexer(POD.kind, each)
+        for name in sorted(indexer.names(each)) if indexer else ():
+            if (each, name) > after and indexer and (pod := indexer.get(each, name)):
                 yield pod
 
 
@@ -65,11 +65,11 @@ async def pods_below(
 
 async def _objects_named(
     inquiry: Inquiry, resource: Resource, name: str, namespace: str
-) -> list[Link]:
+) -> list[Vertex]:
     """As a filter, a name may fit nothing, or an object in each of many namespaces."""
-    if not namespace and (tables := inquiry.cluster.store.tables(resource.kind)):
+    if not namespace and (indexers := inquiry.cluster.store.indexers(resource.kind)):
         await inquiry.require("list", resource, "")
-        return [Link(resource, record) for table in tables for record in table.named(name)]
+        return [Vertex(resource, record) for indexer in indexers for record in indexer.named(name)]
     try:
         return [(await locate(inquiry, resource, namespace, name)).link]
     except NotFound:
@@ -158,25 +158,25 @@ async def _controllers(
     inquiry: Inquiry, namespace: str, wanted: WorkloadFilter
 ) -> AsyncIterator[Placement]:
     cluster, pace = inquiry.cluster, Pace()
-    for table in cluster.store.tables():
-        resource = cluster.directory.catalog.resources.get(table.kind)
+    for indexer in cluster.store.indexers():
+        resource = cluster.discovery.mapper.resources.get(indexer.kind)
         if not resource or not is_targetable(resource):
             continue
-        records = list(table.records(namespace))
+        records = list(indexer.records(namespace))
         if not records or not await inquiry.allows("list", resource, namespace):
             continue
         async for record in pace.over(records):
             if _matches(record, wanted):
-                link = Link(resource, record)
+                link = Vertex(resource, record)
                 walked, _ = await inquiry.settle(walk_from, inquiry, Located(link))
                 if walked.controller is link:
                     yield Placement(walked.status, link, walked.root)
 
 
-def _root_fields(root: Link | None) -> tuple[str | None, str | None]:
+def _root_fields(root: Vertex | None) -> tuple[str | None, str | None]:
     return (root.record.kind.kind, root.record.name) if root else (None, None)
 
 
 def _namespaces(cluster: Cluster, after: Key) -> list[str]:
-    every = set(chain.from_iterable(table.namespaces() for table in cluster.store.tables()))
+    every = set(chain.from_iterable(indexer.namespaces() for indexer in cluster.store.indexers()))
     return sorted(each for each in every if each and (each,) >= after[:1])

@@ -10,7 +10,7 @@ from resolver.graph.kinds import GroupKind, Resource
 from resolver.graph.messages import missing_rule
 from resolver.graph.records import Record
 from resolver.graph.view import Unknown
-from resolver.kube.errors import ApiError, Forbidden, NotFound, NotInSnapshot
+from resolver.kube.errors import ApiError, Forbidden, NotInSnapshot, ObjectNotFound
 from resolver.kube.source import Source
 from resolver.service.throttle import Budget, Coalescer
 
@@ -88,7 +88,7 @@ class LiveReads:
         return allowed
 
     def count(self, outcome: object) -> None:
-        if outcome is None or isinstance(outcome, NotFound):
+        if outcome is None or isinstance(outcome, ObjectNotFound):
             self.counts["absent"] += 1
         elif isinstance(outcome, ApiError):
             self.counts["forbidden" if isinstance(outcome, Forbidden) else "unavailable"] += 1

@@ -5,7 +5,7 @@ from msgspec import Struct, structs
 from resolver.graph.kinds import NODE, POD, Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 from resolver.service.cluster import Cluster
 from resolver.service.deleted_pods import DeletedPod, Lineage
 from resolver.service.errors import Ambiguous, BadRequest, Denied, NotFound, Unavailable
@@ -17,7 +17,7 @@ _MOST_NAMESPACES_NAMED = 20
 
 
 class Located(Struct, frozen=True, gc=False):
-    link: Link
+    link: Vertex
     stale: bool = False
     lineage: Lineage | None = None
     deleted: bool = False
@@ -41,17 +41,17 @@ async def locate(inquiry: Inquiry, resource: Resource, namespace: str | None, na
         await inquiry.require("get", resource, namespace)
     cluster.require_in_scope(namespace)
 
-    table = cluster.store.table(resource.kind, namespace)
-    if table and (record := table.get(namespace, name)):
-        return cached(cluster, resource, record, stale=table.stale)
+    indexer = cluster.store.indexer(resource.kind, namespace)
+    if indexer and (record := indexer.get(namespace, name)):
+        return cached(cluster, resource, record, stale=indexer.stale)
     if resource.kind == POD.kind and (
         deleted := cluster.departures.deleted.by_name(namespace, name)
     ):
         return _deleted(cluster, deleted)
-    if resource.kind == NODE.kind and not table:
+    if resource.kind == NODE.kind and not indexer:
         raise BadRequest("kube-resolver does not read Nodes")
-    record = await _read(inquiry, resource, namespace, name, bool(table and not table.stale))
-    return Located(Link(resource, record))
+    record = await _read(inquiry, resource, namespace, name, bool(indexer and not indexer.stale))
+    return Located(Vertex(resource, record))
 
 
 async def locate_by_uid(inquiry: Inquiry, uid: str) -> Located:
@@ -75,20 +75,20 @@ def cached(
 ) -> Located:
     if lineage := cluster.departures.lineage(record, through_cascade=through_cascade):
         record = structs.replace(record, owners=lineage.references)
-    return Located(Link(resource, record), stale, lineage)
+    return Located(Vertex(resource, record), stale, lineage)
 
 
 def _deleted(cluster: Cluster, pod: DeletedPod) -> Located:
     record = structs.replace(pod.record, owners=pod.lineage.references)
-    table = cluster.store.table(POD.kind, record.namespace)
-    return Located(Link(POD, record), bool(table and table.stale), pod.lineage, deleted=True)
+    indexer = cluster.store.indexer(POD.kind, record.namespace)
+    return Located(Vertex(POD, record), bool(indexer and indexer.stale), pod.lineage, deleted=True)
 
 
 def _by_uid(cluster: Cluster, uid: str) -> Located | None:
-    for table in cluster.store.tables():
-        record = table.by_uid(uid) or table.by_mirror_uid(uid)
+    for indexer in cluster.store.indexers():
+        record = indexer.by_uid(uid) or indexer.by_mirror_uid(uid)
         if record and (link := cluster.link(record)):
-            return cached(cluster, link.resource, record, stale=table.stale)
+            return cached(cluster, link.resource, record, stale=indexer.stale)
     deleted = cluster.departures.deleted.by_uid(uid)
     return _deleted(cluster, deleted) if deleted else None
 
@@ -98,10 +98,10 @@ async def _find_namespace(inquiry: Inquiry, resource: Resource, name: str) -> st
     cluster, kind = inquiry.cluster, resource.kind.kind
     if len(cluster.settings.namespaces) == 1:
         return cluster.settings.namespaces[0]
-    tables = cluster.store.tables(resource.kind)
-    if not tables:
+    indexers = cluster.store.indexers(resource.kind)
+    if not indexers:
         raise BadRequest(f"{resource.plural} are not cached, so a namespace must be given")
-    found = [record.namespace for table in tables for record in table.named(name)]
+    found = [record.namespace for indexer in indexers for record in indexer.named(name)]
     if not found and resource.kind == POD.kind:
         found = cluster.departures.deleted.namespaces_with(name)
     if len(found) > 1:
@@ -115,7 +115,7 @@ async def _find_namespace(inquiry: Inquiry, resource: Resource, name: str) -> st
 
 
 def _require_current(cluster: Cluster, resource: Resource) -> None:
-    if any(table.stale for table in cluster.store.tables(resource.kind)):
+    if any(indexer.stale for indexer in cluster.store.indexers(resource.kind)):
         raise Unavailable(f"it is not in the cache, and the watch of {resource.plural} is down")
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from resolver.graph.kinds import Resource, group_kind, group_of, presumed_resource
 from resolver.graph.records import is_addressable
-from resolver.graph.walk import Link
+from resolver.graph.walk import Vertex
 from resolver.kube.metadata import ObjectMeta
 from resolver.service.errors import Ambiguous, BadRequest, Unavailable
 from resolver.service.inquiry import Inquiry
@@ -57,26 +57,26 @@ async def find_kind(inquiry: Inquiry, spelling: str, api_version: str | None = N
     """The kind that a caller means, spelled as kubectl takes it."""
     checked(spelling, "kind")
     _check_length(api_version or "", "apiVersion")
-    directory = inquiry.cluster.directory
-    matches = directory.catalog.spelled(spelling, api_version or "")
+    discovery = inquiry.cluster.discovery
+    matches = discovery.mapper.spelled(spelling, api_version or "")
     if len(matches) != 1:
-        await directory.refresh_unless_recent()
-        matches = directory.catalog.spelled(spelling, api_version or "")
+        await discovery.refresh_unless_recent()
+        matches = discovery.mapper.spelled(spelling, api_version or "")
     if len(matches) > 1:
         kinds = " or ".join(sorted(str(each.kind) for each in matches))
         raise Ambiguous(f"kind {spelling!r} is in several API groups; ask for {kinds}")
     if matches:
         return matches[0]
-    if directory.error:
-        raise Unavailable(f"cannot look up kind {spelling!r}: {directory.error}")
+    if discovery.error:
+        raise Unavailable(f"cannot look up kind {spelling!r}: {discovery.error}")
     group = group_of(api_version) if api_version else spelling.partition(".")[2]
-    if group and group in directory.catalog.failing:
+    if group and group in discovery.mapper.failing:
         raise Unavailable(f"cannot look up kind {spelling!r}: discovery of {group} is failing")
     where = f" in {api_version!r}" if api_version else ""
     raise BadRequest(f"there is no kind {spelling!r}{where}; see `kubectl api-resources`")
 
 
-async def submitted(inquiry: Inquiry, manifest: Manifest, namespace: str | None) -> Link:
+async def submitted(inquiry: Inquiry, manifest: Manifest, namespace: str | None) -> Vertex:
     """A caller's manifest as a link. `namespace` is for one that names none."""
     _check_references(manifest.metadata)
     _check_length(manifest.api_version, "apiVersion")
@@ -85,17 +85,17 @@ async def submitted(inquiry: Inquiry, manifest: Manifest, namespace: str | None)
         checked(manifest.metadata.name, "metadata.name")
     namespace = optional_namespace(manifest.metadata.namespace or namespace)
 
-    directory = inquiry.cluster.directory
-    if not directory.catalog.lookup(kind):
-        await directory.refresh_unless_recent()
+    discovery = inquiry.cluster.discovery
+    if not discovery.mapper.lookup(kind):
+        await discovery.refresh_unless_recent()
     # Its CRD may be about to be applied with it.
-    resource = directory.catalog.lookup(kind) or presumed_resource(
+    resource = discovery.mapper.lookup(kind) or presumed_resource(
         manifest.api_version, manifest.kind, namespaced=bool(namespace)
     )
     if resource.namespaced and not namespace:
         raise BadRequest(f"the {manifest.kind} has no namespace: set metadata.namespace")
     manifest.metadata.namespace = namespace if resource.namespaced else ""
-    return Link(resource, manifest.metadata.record(resource.kind))
+    return Vertex(resource, manifest.metadata.record(resource.kind))
 
 
 def _check_references(metadata: ObjectMeta) -> None:

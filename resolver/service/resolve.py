@@ -5,7 +5,7 @@ import structlog
 
 from resolver.graph.kinds import POD
 from resolver.graph.records import Record
-from resolver.graph.walk import Link, Status, Walk, walk
+from resolver.graph.walk import Status, Vertex, Walk, walk
 from resolver.service import documents
 from resolver.service.documents import Answer
 from resolver.service.errors import BadRequest
@@ -68,14 +68,14 @@ def _ordinary_pod(inquiry: Inquiry, query: Query) -> Record | None:
     if not query.pod or query != Query(query.pod):
         return None
     namespace, _, name = query.pod.partition("/")
-    table = inquiry.cluster.store.table(POD.kind, namespace)
-    pod = table.get(namespace, name) if table and not table.stale else None
+    indexer = inquiry.cluster.store.indexer(POD.kind, namespace)
+    pod = indexer.get(namespace, name) if indexer and not indexer.stale else None
     return pod if pod and is_ordinary(pod) else None
 
 
 def _head(pod: Record) -> bytes:
     """The start of an encoded answer: all that differs between siblings."""
-    return b'{"object":' + _encode(documents.subject(Link(POD, pod)))
+    return b'{"object":' + _encode(documents.subject(Vertex(POD, pod)))
 
 
 async def _locate(inquiry: Inquiry, query: Query) -> Located:

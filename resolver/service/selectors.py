@@ -5,8 +5,8 @@ from functools import partial
 
 from cachetools import TLRUCache
 
-from resolver.graph.walk import Link
-from resolver.kube.errors import ApiError, NotFound, Throttled, Unreachable
+from resolver.graph.walk import Vertex
+from resolver.kube.errors import ApiError, ObjectNotFound, Throttled, Unreachable
 from resolver.kube.source import Source
 from resolver.service.live_reads import THROTTLED, LiveReads
 from resolver.service.throttle import Coalescer
@@ -30,15 +30,15 @@ class Selectors:
         self._by_uid: TLRUCache[str, str | ApiError] = TLRUCache(_MOST_SELECTORS, _expiry)
         self._coalescer: Coalescer[str, str | ApiError] = Coalescer()
 
-    async def of(self, link: Link) -> str | ApiError:
-        """NotFound if the object is gone, even when a successor has its name."""
+    async def of(self, link: Vertex) -> str | ApiError:
+        """ObjectNotFound if the object is gone, even when a successor has its name."""
         uid = link.record.uid
         outcome = self._by_uid.get(uid)
         if outcome is None:
             outcome = await self._coalescer.run(uid, partial(self._read, link))
         return outcome
 
-    async def _read(self, link: Link) -> str | ApiError:
+    async def _read(self, link: Vertex) -> str | ApiError:
         if not await self._reads.spend(guess=False):
             return Throttled(THROTTLED.detail)
         record = link.record
@@ -46,7 +46,7 @@ class Selectors:
         try:
             selector = await self._source.selector(link.resource, record.namespace, record.name)
             is_same = selector.uid in ("", record.uid)
-            outcome = selector.text if is_same else NotFound("it has been re-created")
+            outcome = selector.text if is_same else ObjectNotFound("it has been re-created")
         except ApiError as error:
             outcome = error.with_traceback(None)
         self._reads.count(outcome)

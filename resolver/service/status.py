@@ -16,13 +16,13 @@ async def service_status(inquiry: Inquiry) -> ServiceStatus:
     for informer in informers or ():
         # Counts, namespaces and errors are for those who could list the objects themselves.
         if await _may_list(inquiry, informer.resource, informer.scope):
-            kinds.append(_of_informer(informer, informer.table.size if informer.table else 0))
+            kinds.append(_of_informer(informer, informer.indexer.size if informer.indexer else 0))
         elif not informer.scope:
             kinds.append(_of_informer(informer, None))
-    for table in () if informers else cluster.store.tables():
-        resource = cluster.directory.catalog.resources[table.kind]
-        name = (resource.api_version, table.kind.kind, table.scope or None)
-        kinds.append(KindStatus(*name, "synced", table.size, 1, 0, None, None))
+    for indexer in () if informers else cluster.store.indexers():
+        resource = cluster.discovery.mapper.resources[indexer.kind]
+        name = (resource.api_version, indexer.kind.kind, indexer.scope or None)
+        kinds.append(KindStatus(*name, "synced", indexer.size, 1, 0, None, None))
 
     waiting = informers.why_not_ready() if informers and not informers.synced.is_set() else None
     return ServiceStatus(

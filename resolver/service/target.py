@@ -8,7 +8,7 @@ from resolver.graph.judgement import Fault
 from resolver.graph.kinds import WELL_KNOWN, is_targetable
 from resolver.graph.messages import describe, explain_problem, missing_rule
 from resolver.graph.records import Record
-from resolver.graph.walk import Link, Walk
+from resolver.graph.walk import Vertex, Walk
 from resolver.kube import errors as kube
 from resolver.service import documents
 from resolver.service.dependents import below
@@ -27,11 +27,11 @@ async def check_target(
     located = await locate_spelled(inquiry, kind, name, namespace, api_version)
     try:
         return await _judge(inquiry, located)
-    except kube.NotFound:
+    except kube.ObjectNotFound:
         return await _judge_successor(inquiry, located.link)
 
 
-async def _judge_successor(inquiry: Inquiry, cached: Link) -> Target:
+async def _judge_successor(inquiry: Inquiry, cached: Vertex) -> Target:
     """The cache was a moment behind a delete, or a re-creation."""
     resource, record = cached.resource, cached.record
     inquiry.cluster.reads.on_change(record, None)
@@ -41,8 +41,8 @@ async def _judge_successor(inquiry: Inquiry, cached: Link) -> Target:
     if successor is None:
         raise NotFound(f"{describe(record)} does not exist", confirmed=True)
     if isinstance(successor, Record):
-        with suppress(kube.NotFound):
-            return await _judge(inquiry, Located(Link(resource, successor)))
+        with suppress(kube.ObjectNotFound):
+            return await _judge(inquiry, Located(Vertex(resource, successor)))
     raise Unavailable(f"{describe(record)} is changing; try again shortly")
 
 
@@ -85,8 +85,8 @@ def _judge_selector(walked: Walk, selector: str | kube.ApiError) -> Target:
     if isinstance(selector, str):
         message = f"{what} is a valid target."
         return Target(True, None, message, documents.identity(subject), selector, [])
-    if isinstance(selector, kube.NotFound):
-        raise kube.NotFound(str(selector))
+    if isinstance(selector, kube.ObjectNotFound):
+        raise kube.ObjectNotFound(str(selector))
     if isinstance(selector, kube.Forbidden):
         subresource = "" if well_known else "scale"
         rule = missing_rule(subject.resource, subject.record.namespace, "get", subresource)
@@ -98,7 +98,7 @@ def _judge_selector(walked: Walk, selector: str | kube.ApiError) -> Target:
 
 
 def _invalid(
-    walked: Walk, reason: TargetReason, message: str, instead: Sequence[Link] = ()
+    walked: Walk, reason: TargetReason, message: str, instead: Sequence[Vertex] = ()
 ) -> Target:
     if instead:
         message += f" Target {' or '.join(describe(each.record) for each in instead)} instead."
@@ -112,7 +112,7 @@ def _invalid(
     )
 
 
-async def _targets_below(inquiry: Inquiry, top: Link) -> list[Link]:
+async def _targets_below(inquiry: Inquiry, top: Vertex) -> list[Vertex]:
     """An operator's resource that cannot be scaled usually controls a workload that can."""
     targets = []
     async for dependent in Pace().over(below(inquiry.cluster, top)):

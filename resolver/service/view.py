@@ -4,10 +4,10 @@ from resolver.graph.judgement import names
 from resolver.graph.kinds import NODE, POD, Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
-from resolver.graph.walk import Link, walk
-from resolver.kube.snapshot import Snapshot
+from resolver.graph.walk import Vertex, walk
 from resolver.service.deleted_pods import Lineage
 from resolver.service.inquiry import Inquiry
+from resolver.snapshot.source import Snapshot
 
 NODES_ARE_NOT_READ = Unknown("forbidden", "kube-resolver does not read Nodes.")
 _CALLER_MAY_NOT = Unknown("forbidden", "You may not get objects of its kind.")
@@ -33,10 +33,10 @@ class ClusterView:
         self._lineage = lineage
         self._submitted = submitted
         self.stale = False
-        """Something was looked up in a table whose watch is down."""
+        """Something was looked up in an indexer whose watch is down."""
 
     def resource(self, reference: Reference) -> Resource | Unknown | None:
-        if resource := self._cluster.directory.catalog.lookup(reference.kind):
+        if resource := self._cluster.discovery.mapper.lookup(reference.kind):
             return resource
         if (past := self._past(reference.uid)) and names(reference, past.record):
             return past.resource
@@ -60,9 +60,9 @@ class ClusterView:
             record = past.record
             if names(reference, record) and record.namespace == namespace:
                 return record
-        if table := self._cluster.store.table(resource.kind, namespace):
-            self.stale |= table.stale
-            cached = table.get(namespace, reference.name)
+        if indexer := self._cluster.store.indexer(resource.kind, namespace):
+            self.stale |= indexer.stale
+            cached = indexer.get(namespace, reference.name)
             if cached and cached.uid == reference.uid:
                 return cached
         elif resource.kind == NODE.kind and not self._cluster.is_snapshot:
@@ -76,7 +76,7 @@ class ClusterView:
             return link.record
         return None
 
-    def _past(self, uid: str) -> Link | None:
+    def _past(self, uid: str) -> Vertex | None:
         return self._lineage.owners.get(uid) if self._lineage else None
 
 
@@ -86,7 +86,7 @@ def trace(inquiry: Inquiry, pod: Record, earlier: Lineage | None) -> Lineage:
     if earlier:
         gone = {uid: link for uid, link in earlier.owners.items() if not cluster.store.by_uid(uid)}
         earlier = Lineage(earlier.references, gone)
-    walked = walk(ClusterView(inquiry, earlier), Link(POD, pod), follow_owners=True)
+    walked = walk(ClusterView(inquiry, earlier), Vertex(POD, pod), follow_owners=True)
     owners = {link.record.uid: link for link in walked.chain if link.verified}
     if problem := walked.problem:
         # Whoever really has the uid is part of the problem, and may be gone when someone asks.

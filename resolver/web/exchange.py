@@ -9,9 +9,9 @@ import msgspec
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
 
-from resolver.kube.dumps.errors import MAX_DEPTH
 from resolver.service.errors import BadRequest, TooLarge
 from resolver.service.paging import Key, Rows, token_for
+from resolver.snapshot.errors import MAX_DEPTH
 
 T = TypeVar("T")
 

@@ -7,10 +7,9 @@ from typing import Annotated
 import msgspec
 from aiohttp.web import BaseRequest, StreamResponse
 
+from resolver import snapshot as dumps
 from resolver.cache.pacing import Pace
 from resolver.graph.records import Record
-from resolver.kube import dumps
-from resolver.kube.dumps.errors import TooDeep
 from resolver.service import admission, listings
 from resolver.service.audit import audit, key_of
 from resolver.service.check import check, manifests_of
@@ -23,6 +22,7 @@ from resolver.service.queries import Query, find_kind
 from resolver.service.resolve import FORMS, resolve
 from resolver.service.status import service_status
 from resolver.service.target import check_target
+from resolver.snapshot.errors import TooDeep
 from resolver.web import parameters as p
 from resolver.web.exchange import (
     LARGEST_BODY,
@@ -162,7 +162,7 @@ async def post_check(request: BaseRequest, inquiry: Inquiry) -> Outcome:
             lambda: manifests_of(dumps.read_bytes(body, "the body", LARGEST_BODY))
         )
     except dumps.InputError as error:
-        is_size = isinstance(error, dumps.TooLarge) and not isinstance(error, TooDeep)
+        is_size = isinstance(error, dumps.InputTooLarge) and not isinstance(error, TooDeep)
         raise (TooLarge if is_size else BadRequest)(str(error)) from None
     report = await check(inquiry, manifests, asked.namespace)
     rows = Pace().over(((), each) for each in report.findings)

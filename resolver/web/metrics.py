@@ -93,8 +93,8 @@ class Metrics:
     def _by_kind(self) -> Iterator[Metric]:
         labels = ["group", "kind"]
         sizes: Counter[GroupKind] = Counter()
-        for table in self._cluster.store.tables():
-            sizes[table.kind] += table.size
+        for indexer in self._cluster.store.indexers():
+            sizes[indexer.kind] += indexer.size
         yield _gauge("objects", "Objects in the cache.", labels, sizes.items())
 
         kinds: defaultdict[GroupKind, list[Informer]] = defaultdict(list)

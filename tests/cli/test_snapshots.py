@@ -7,7 +7,7 @@ import pytest
 
 from resolver.cli.options import Origin
 from resolver.cli.sources import open_source
-from resolver.kube.builtin_kinds import BUILTIN_KINDS
+from resolver.snapshot.builtin_kinds import BUILTIN_KINDS
 from tests.support.cases import CASES
 from tests.support.objects import manifest
 from tests.support.questions import about, assert_expected, case_findings, outline

@@ -31,7 +31,7 @@ def pods(cluster):
 
 
 def names(cluster):
-    return sorted(record.name for record in pods(cluster).table.records())
+    return sorted(record.name for record in pods(cluster).indexer.records())
 
 
 def queries(server, verb):

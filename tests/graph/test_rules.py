@@ -7,14 +7,14 @@ from msgspec import structs
 
 from resolver.graph.collector import Collector
 from resolver.graph.findings import inspect
-from resolver.graph.kinds import POD, WELL_KNOWN, Catalog, GroupKind, Resource
+from resolver.graph.kinds import POD, WELL_KNOWN, GroupKind, Resource, RestMapper
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
-from resolver.graph.walk import Link, walk
+from resolver.graph.walk import Vertex, walk
 
 SCALABLE = Resource(GroupKind("a.example", "Fleet"), "a.example/v1", "fleets", scalable=True)
 LOOKALIKE = Resource(GroupKind("b.example", "Deployment"), "b.example/v1", "deployments")
-CATALOG = Catalog([SCALABLE, LOOKALIKE])
+CATALOG = RestMapper([SCALABLE, LOOKALIKE])
 KINDS = [each for each in CATALOG.resources.values() if each.namespaced]
 REPLICA_SET = CATALOG.resources[GroupKind("apps", "ReplicaSet")]
 
@@ -51,7 +51,7 @@ def record(resource, number, *owners):
 
 
 def link(of):
-    return Link(CATALOG.resources[of.kind], of)
+    return Vertex(CATALOG.resources[of.kind], of)
 
 
 @st.composite

@@ -11,7 +11,7 @@ import pytest
 import trustme
 
 from resolver.kube import credentials
-from resolver.kube.client import Client
+from resolver.kube.client import RestClient
 from resolver.kube.credentials import Credentials
 from resolver.kube.errors import ConfigError, CredentialsFailed, Unauthorized
 from resolver.kube.kubeconfig import load_context
@@ -42,7 +42,7 @@ async def connected(cluster, directory, user):
         config["users"][0]["user"] = user
         path = directory / "kubeconfig"
         path.write_text(json.dumps(config))
-    client = Client(Credentials(path and str(path)))
+    client = RestClient(Credentials(path and str(path)))
 
     async def who():
         async with client.request("/api", seconds=30) as reply:

@@ -69,7 +69,7 @@ def read_list(decoder, pieces):
     decoding = decoder(POD.kind)
     records = [record for piece in pieces for record in decoding.feed(piece)]
     end = decoding.finish()
-    return records + end.records, end.version, end.continue_token
+    return records + end.records, end.resource_version, end.continue_token
 
 
 def read_watch(decoder, pieces):
@@ -90,7 +90,7 @@ def test_any_split_of_a_list_gives_the_same_records(decoder, encode, objects, fr
 def test_any_split_of_a_watch_gives_the_same_events(decoder, encode, objects, fractions):
     pieces = split(b"".join(encode("ADDED", each) for each in objects), fractions)
 
-    assert [(event.record, event.version) for event in read_watch(decoder, pieces)] == [
+    assert [(event.record, event.resource_version) for event in read_watch(decoder, pieces)] == [
         (record_of(each), each["metadata"]["resourceVersion"]) for each in objects
     ]
 

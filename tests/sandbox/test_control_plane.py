@@ -3,13 +3,13 @@ from collections import Counter
 
 import pytest
 
-from resolver.sandbox import SAMPLE_SNAPSHOT, Api, ApiFailure, create_sample
+from resolver.sandbox import SAMPLE_SNAPSHOT, AdminClient, ApiFailure, create_sample
 from resolver.sandbox.sample import dump_sample
 from tests.support.objects import eventually, grant, manifest, new_namespace
 
 
 def test_a_user_has_only_granted_rights_and_is_audited(sandbox, namespace):
-    alice = Api(sandbox.port, sandbox.ca_file, sandbox.token("alice"))
+    alice = AdminClient(sandbox.port, sandbox.ca_file, sandbox.token("alice"))
     pods = f"/api/v1/namespaces/{namespace}/pods"
     rule = {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}
 

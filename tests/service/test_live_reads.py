@@ -117,7 +117,7 @@ async def test_siblings_share_an_answer_only_while_it_is_true(server, tmp_path):
         await until(lambda: cluster.store.by_uid("uid-rs").owners)
         assert (await ask(cluster, "a")).controller.name == "web"
 
-        cluster.store.tables(cluster.store.by_uid("uid-web").kind)[0].stale = True
+        cluster.store.indexers(cluster.store.by_uid("uid-web").kind)[0].stale = True
         assert (await ask(cluster, "b")).stale
 
 

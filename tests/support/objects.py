@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from resolver.sandbox import Api
+from resolver.sandbox import AdminClient
 
 OWNERSHIP_CASES = yaml.safe_load((Path(__file__).parents[1] / "ownership-cases.yaml").read_text())
 KINDS = OWNERSHIP_CASES["kinds"]
@@ -92,7 +92,7 @@ def new_namespace(api):
 
 @dataclass
 class Grant:
-    api: Api
+    api: AdminClient
     role: dict
     binding: dict
     user: str

@@ -6,7 +6,7 @@ import io
 import mmap
 import zlib
 
-from resolver.kube.dumps.errors import MAX_GZIP_RATIO, MIB, InputError, TooLarge
+from resolver.snapshot.errors import MAX_GZIP_RATIO, MIB, InputError, InputTooLarge
 
 Buffer = bytes | bytearray | mmap.mmap
 
@@ -28,7 +28,7 @@ def to_utf8(data: Buffer, name: str, max_bytes: int) -> Buffer:
 def _check_size(data: Buffer, name: str, max_bytes: int) -> None:
     if len(data) > max_bytes:
         limit = f"{max_bytes:,} bytes" if max_bytes % MIB else f"{max_bytes // MIB:,} MiB"
-        raise TooLarge(name, f"larger than the limit of {limit}")
+        raise InputTooLarge(name, f"larger than the limit of {limit}")
 
 
 def _gunzip(data: Buffer, name: str, max_bytes: int) -> bytearray:
@@ -40,7 +40,7 @@ def _gunzip(data: Buffer, name: str, max_bytes: int) -> bytearray:
                 text += chunk
                 _check_size(text, f"{name}, once unpacked", max_bytes)
                 if len(text) > 16 * MIB and len(text) > MAX_GZIP_RATIO * source.tell():
-                    raise TooLarge(name, f"unpacks to over the limit of {MAX_GZIP_RATIO} to 1")
+                    raise InputTooLarge(name, f"unpacks to over the limit of {MAX_GZIP_RATIO} to 1")
     except EOFError:
         raise InputError(name, "the gzip data is cut short") from None
     except (gzip.BadGzipFile, zlib.error):

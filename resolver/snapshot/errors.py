@@ -24,11 +24,11 @@ class InputError(Exception):
         self.cause = cause
 
 
-class TooLarge(InputError):
+class InputTooLarge(InputError):
     """The input is over one of the limits above."""
 
 
-class TooDeep(TooLarge):
+class TooDeep(InputTooLarge):
     def __init__(self, place: str) -> None:
         super().__init__(place, f"nested deeper than the limit of {MAX_DEPTH} levels")
 

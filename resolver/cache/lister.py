@@ -3,8 +3,8 @@
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
 
+from resolver.cache.indexer import IndexerBuilder
 from resolver.cache.store import Store
-from resolver.cache.table import TableBuilder
 from resolver.graph.kinds import GroupKind, Resource
 from resolver.kube.errors import ApiError
 from resolver.kube.source import Source
@@ -23,7 +23,7 @@ def is_listable(resource: Resource) -> bool:
     return "list" in resource.verbs and resource.kind not in _ALIASES
 
 
-async def take_census(
+async def list_all(
     source: Source,
     resources: Iterable[Resource],
     store: Store,
@@ -41,16 +41,16 @@ async def take_census(
     turn = asyncio.Semaphore(_PARALLEL_LISTS)
 
     async def load(resource: Resource, scope: str) -> None:
-        builder = TableBuilder(resource.kind, scope)
+        builder = IndexerBuilder(resource.kind, scope)
         async with turn:
             try:
                 await source.list(resource, scope, builder)
             except ApiError as error:
                 failures[resource.kind, scope] = error
             else:
-                await store.swap(builder.table)
+                await store.swap(builder.indexer)
         if progress:
-            progress(len(store.tables()) + len(failures), len(lists))
+            progress(len(store.indexers()) + len(failures), len(lists))
 
     await asyncio.gather(*(load(resource, scope) for resource, scope in lists))
     return failures

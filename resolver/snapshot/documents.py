@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 import msgspec
 
-from resolver.kube.dumps.encoding import Buffer
-from resolver.kube.dumps.errors import InputError, NotKubernetes, TooDeep
-from resolver.kube.dumps.section import Section, sections
-from resolver.kube.dumps.yaml_to_json import yaml_documents
+from resolver.snapshot.encoding import Buffer
+from resolver.snapshot.errors import InputError, NotKubernetes, TooDeep
+from resolver.snapshot.section import Section, sections
+from resolver.snapshot.yaml_to_json import yaml_documents
 
 _FOR_PEOPLE = {
     "kubectl's table output": re.compile(rb"\s*(NAMESPACE|NAME|LAST SEEN)([ \t]+[A-Z]|\r?\n)"),

@@ -3,7 +3,7 @@
 from resolver.graph.kinds import Resource, group_kind, version_of
 
 # By apiVersion: "Kind", "Kind:short-name", and a leading ! for cluster scope. Pods, Nodes and the
-# well-known workloads are in every catalog already.
+# well-known workloads are in every mapper already.
 _KINDS = {
     "v1": (
         "ConfigMap:cm Endpoints:ep Event:ev LimitRange:limits !Namespace:ns !PersistentVolume:pv "

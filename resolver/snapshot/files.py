@@ -8,15 +8,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import BinaryIO, NoReturn
 
-from resolver.kube.dumps.documents import documents
-from resolver.kube.dumps.encoding import Buffer, to_utf8
-from resolver.kube.dumps.errors import MAX_BYTES, MIB, InputError, NotKubernetes
-from resolver.kube.dumps.manifests import EmptyList, Manifest, manifests
+from resolver.snapshot.documents import documents
+from resolver.snapshot.encoding import Buffer, to_utf8
+from resolver.snapshot.errors import MAX_BYTES, MIB, InputError, NotKubernetes
+from resolver.snapshot.manifests import DumpedObject, EmptyList, manifests
 
 _SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
 
 
-def read_path(path: str) -> Iterator[Manifest | EmptyList]:
+def read_path(path: str) -> Iterator[DumpedObject | EmptyList]:
     """The objects in a file, in the manifest files below a folder, or on standard input (`-`)."""
     name = "standard input" if path == "-" else path
     try:
@@ -32,14 +32,14 @@ def read_path(path: str) -> Iterator[Manifest | EmptyList]:
 
 def read_bytes(
     data: bytes, name: str, max_bytes: int = MAX_BYTES
-) -> Iterator[Manifest | EmptyList]:
+) -> Iterator[DumpedObject | EmptyList]:
     """The objects in `data`, which errors and places call `name`."""
     return _read(data, name, max_bytes)
 
 
 def _read(
     data: Buffer, name: str, max_bytes: int = MAX_BYTES, *, skip_others: bool = False
-) -> Iterator[Manifest | EmptyList]:
+) -> Iterator[DumpedObject | EmptyList]:
     found = documents(to_utf8(data, name, max_bytes), name)
     first_two = list(islice(found, 2))
     if not first_two:
@@ -53,7 +53,7 @@ def _read(
                 raise
 
 
-def _read_folder(folder: Path) -> Iterator[Manifest | EmptyList]:
+def _read_folder(folder: Path) -> Iterator[DumpedObject | EmptyList]:
     empty = True
     for file in sorted(_manifest_files(folder)):
         try:

@@ -1,4 +1,4 @@
-"""The current catalog of kinds, and how fresh it is."""
+"""The current mapper of kinds, and how fresh it is."""
 
 import asyncio
 import math
@@ -7,7 +7,7 @@ from collections.abc import Collection
 
 from cachetools import TTLCache
 
-from resolver.graph.kinds import Catalog
+from resolver.graph.kinds import RestMapper
 from resolver.kube.errors import ApiError
 from resolver.kube.source import Source
 
@@ -16,14 +16,14 @@ _FRESH_FOR = 10
 _FULL_REFRESH_SPACING = 2
 
 
-class Directory:
+class CachedDiscovery:
     """However many ask, discovery runs one at a time and at most four times a second."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
-        self.catalog = Catalog()
+        self.mapper = RestMapper()
         self.error: ApiError | None = None
-        """Why the last refresh failed. The catalog is then the last one that was read."""
+        """Why the last refresh failed. The mapper is then the last one that was read."""
         self._turn = asyncio.Lock()
         self._waiting: set[str | None] = set()
         self._began = 0
@@ -53,7 +53,7 @@ class Directory:
         wanted, self._waiting = self._waiting, set()
         groups = [group for group in wanted if group is not None]
         try:
-            self.catalog = await self._source.discover(None if None in wanted else groups)
+            self.mapper = await self._source.discover(None if None in wanted else groups)
         except ApiError as error:
             self.error = error
         except asyncio.CancelledError:

@@ -6,8 +6,8 @@ YAML is turned into JSON on the way, so that both forms mean exactly the same. O
 at a time: an `InputError` can follow some that were good.
 """
 
-from resolver.kube.dumps.errors import InputError, TooLarge
-from resolver.kube.dumps.files import read_bytes, read_path
-from resolver.kube.dumps.manifests import EmptyList, Manifest
+from resolver.snapshot.errors import InputError, InputTooLarge
+from resolver.snapshot.files import read_bytes, read_path
+from resolver.snapshot.manifests import DumpedObject, EmptyList
 
-__all__ = ["EmptyList", "InputError", "Manifest", "TooLarge", "read_bytes", "read_path"]
+__all__ = ["DumpedObject", "EmptyList", "InputError", "InputTooLarge", "read_bytes", "read_path"]

@@ -11,8 +11,8 @@ from typing import Any
 import msgspec
 import yaml
 
-from resolver.kube.dumps.errors import MAX_ALIAS_BYTES, MAX_DEPTH, InputError, TooDeep, TooLarge
-from resolver.kube.dumps.section import Section
+from resolver.snapshot.errors import MAX_ALIAS_BYTES, MAX_DEPTH, InputError, InputTooLarge, TooDeep
+from resolver.snapshot.section import Section
 
 _WORDS: dict[str, bool | None] = {
     spelling: value
@@ -146,7 +146,9 @@ class _Converter:
         self._repeated += length
         limit = MAX_ALIAS_BYTES + self._section.end - self._section.start
         if self._repeated > limit:
-            raise TooLarge(self._place(event), f"aliases expand past the limit of {limit:,} bytes")
+            raise InputTooLarge(
+                self._place(event), f"aliases expand past the limit of {limit:,} bytes"
+            )
         return value
 
     def _place(self, event: Any) -> str:

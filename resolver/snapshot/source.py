@@ -9,22 +9,23 @@ from msgspec import structs
 from resolver.graph.kinds import (
     POD,
     WELL_KNOWN,
-    Catalog,
     GroupKind,
     Resource,
+    RestMapper,
     group_kind,
     version_of,
 )
 from resolver.graph.records import Record
-from resolver.kube.builtin_kinds import BUILTIN_KINDS, plural_of
-from resolver.kube.crd import CRD, Scale, defined_by
-from resolver.kube.dumps import InputError, Manifest, read_path
 from resolver.kube.errors import InternalError, NotInSnapshot, Undecodable
-from resolver.kube.metadata import ObjectMeta
+from resolver.kube.metadata import shape_of
+from resolver.kube.projection import METADATA_ONLY, Projection
 from resolver.kube.selectors import Selector, field_at, well_known_selector
 from resolver.kube.source import Sink
+from resolver.snapshot import DumpedObject, InputError, read_path
+from resolver.snapshot.builtin_kinds import BUILTIN_KINDS, plural_of
+from resolver.snapshot.crd import CRD, Scale, defined_by
 
-_BUILTIN = Catalog(BUILTIN_KINDS).resources
+_BUILTIN = RestMapper(BUILTIN_KINDS).resources
 
 
 class Snapshot:
@@ -32,8 +33,9 @@ class Snapshot:
 
     LACKS_KIND = "The snapshot holds no objects of this kind; dump that kind too."
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, projection: Projection = METADATA_ONLY) -> None:
         """Raises InputError."""
+        self._projection = projection
         self._records: dict[GroupKind, dict[tuple[str, str], Record]] = {}
         self._api_versions: dict[GroupKind, set[str]] = {}
         self._defined: dict[GroupKind, tuple[Resource, Scale | None]] = {}
@@ -41,16 +43,16 @@ class Snapshot:
         # A CRD may come after its objects, so what /scale would read cannot be picked out yet.
         self._custom_objects: dict[str, bytes] = {}
         for item in read_path(path):
-            if isinstance(item, Manifest):
+            if isinstance(item, DumpedObject):
                 self._add(item)
             else:
                 self._cover(item.api_version, item.kind)
         described = _BUILTIN | {kind: resource for kind, (resource, _) in self._defined.items()}
         seen = [self._as_seen(kind, described.get(kind)) for kind in self._records]
-        self._catalog = Catalog([*described.values(), *seen])
+        self._mapper = RestMapper([*described.values(), *seen])
 
-    async def discover(self, groups: Collection[str] | None = None) -> Catalog:
-        return self._catalog
+    async def discover(self, groups: Collection[str] | None = None) -> RestMapper:
+        return self._mapper
 
     async def get(self, resource: Resource, namespace: str, name: str) -> Record | None:
         return self._records_of(resource).get((namespace, name))
@@ -80,11 +82,13 @@ class Snapshot:
         self._api_versions.setdefault(kind, set()).add(api_version)
         return self._records.setdefault(kind, {})
 
-    def _add(self, manifest: Manifest) -> None:
+    def _add(self, manifest: DumpedObject) -> None:
         body = manifest.body
         kind = group_kind(body["apiVersion"], body["kind"])
         try:
-            record = msgspec.convert(body["metadata"], ObjectMeta).record(kind)
+            record = msgspec.convert(body, shape_of(kind, self._projection)).record(
+                kind, self._projection
+            )
             self._note_details(record, body)
         except (msgspec.ValidationError, Undecodable) as error:
             raise InputError(manifest.place, f"not a valid {kind.kind}: {error}") from None

@@ -10,8 +10,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from resolver.kube.dumps import EmptyList, InputError, TooLarge, read_bytes, read_path
-from resolver.kube.dumps.errors import MAX_BYTES, MAX_DEPTH, MIB
+from resolver.snapshot import EmptyList, InputError, InputTooLarge, read_bytes, read_path
+from resolver.snapshot.errors import MAX_BYTES, MAX_DEPTH, MIB
 
 
 def pod(name, **fields):
@@ -194,7 +194,7 @@ def test_bad_input_names_the_place_and_the_cause_but_no_value(data, message):
         read(data)
     assert message in str(caught.value)
     assert "hunter2" not in str(caught.value)
-    assert not isinstance(caught.value, TooLarge)
+    assert not isinstance(caught.value, InputTooLarge)
 
 
 @pytest.mark.parametrize("prefix", [POD_YAML + "spec: ", json.dumps(pod("a"))[:-1] + ', "spec": '])
@@ -204,7 +204,7 @@ def test_the_depth_limit(prefix):
 
     assert len(read(nested(MAX_DEPTH - 1))) == 1
     for levels in (MAX_DEPTH, 900, 500_000):
-        with pytest.raises(TooLarge, match=f"limit of {MAX_DEPTH} levels"):
+        with pytest.raises(InputTooLarge, match=f"limit of {MAX_DEPTH} levels"):
             read(nested(levels))
 
 
@@ -219,7 +219,7 @@ def test_the_depth_limit(prefix):
 )
 def test_alias_bombs(level, count, message):
     lines = [f"a{n + 1}: &a{n + 1} {level.replace('*', f'*a{n}')}\n" for n in range(count)]
-    with pytest.raises(TooLarge, match=message):
+    with pytest.raises(InputTooLarge, match=message):
         read(POD_YAML + "a0: &a0 {x: y}\n" + "".join(lines))
 
 
@@ -227,13 +227,13 @@ def test_size_limits(tmp_path):
     padded = (POD_YAML + " " * 1000).encode()
     assert len(read(padded, max_bytes=len(padded))) == 1
     for data in (padded, gzip.compress(padded)):
-        with pytest.raises(TooLarge, match="limit of 1,000 bytes"):
+        with pytest.raises(InputTooLarge, match="limit of 1,000 bytes"):
             read(data, max_bytes=1000)
-    with pytest.raises(TooLarge, match="500 to 1"):
+    with pytest.raises(InputTooLarge, match="500 to 1"):
         read(gzip.compress(b" " * MIB) * 1024)
     with (tmp_path / "sparse.json").open("wb") as file:
         file.truncate(MAX_BYTES + 1)
-    with pytest.raises(TooLarge, match="2,048 MiB"):
+    with pytest.raises(InputTooLarge, match="2,048 MiB"):
         list(read_path(file.name))
 
 

@@ -15,10 +15,10 @@ def overlaps(scope: str, namespace: str) -> bool:
     return not namespace or scope in ("", namespace)
 
 
-class Table:
+class Indexer:
     """One kind, in one namespace or (`scope` empty) in all.
 
-    Each table has its own indexes, so a relist can be built aside and swapped in at once.
+    Each indexer has its own indexes, so a relist can be built aside and swapped in at once.
     """
 
     def __init__(self, kind: GroupKind, scope: str) -> None:
@@ -106,18 +106,18 @@ def _discard(index: dict[str, dict[str, Record]], group: str, key: str) -> None:
             del index[group]
 
 
-class TableBuilder:
-    """Takes a list. Unchanged records are the old table's own, so a relist costs only indexes."""
+class IndexerBuilder:
+    """Takes a list. Unchanged records are the old indexer's own, so a relist costs only indexes."""
 
-    def __init__(self, kind: GroupKind, scope: str, previous: Table | None = None) -> None:
+    def __init__(self, kind: GroupKind, scope: str, previous: Indexer | None = None) -> None:
         self._previous = previous
-        self.table = Table(kind, scope)
+        self.indexer = Indexer(kind, scope)
 
     def restart(self) -> None:
-        self.table = Table(self.table.kind, self.table.scope)
+        self.indexer = Indexer(self.indexer.kind, self.indexer.scope)
 
     def add(self, records: list[Record]) -> None:
-        previous, put = self._previous, self.table.put
+        previous, put = self._previous, self.indexer.put
         for record in records:
             if previous and (old := previous.by_uid(record.uid)) and old == record:
                 put(old)

@@ -4,8 +4,8 @@ import codecs
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from resolver.kube.dumps.encoding import Buffer
-from resolver.kube.dumps.errors import MIB, InputError
+from resolver.snapshot.encoding import Buffer
+from resolver.snapshot.errors import MIB, InputError
 
 # `kubectl cluster-info dump` prints each container's log between two such lines.
 _LOG_START = b"\n==== START logs for "

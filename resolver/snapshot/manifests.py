@@ -5,10 +5,10 @@ from typing import Any
 
 import msgspec
 
-from resolver.kube.dumps.errors import MAX_DEPTH, InputError, NotKubernetes, TooDeep
+from resolver.snapshot.errors import MAX_DEPTH, InputError, NotKubernetes, TooDeep
 
 
-class Manifest(msgspec.Struct, frozen=True):
+class DumpedObject(msgspec.Struct, frozen=True):
     """One object. Its body has a string `apiVersion` and `kind`, and a dict `metadata`."""
 
     place: str
@@ -32,14 +32,14 @@ _REPLIES = {
 _outline = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw])
 
 
-def manifests(document: msgspec.Raw, place: str) -> Iterator[Manifest | EmptyList]:
+def manifests(document: msgspec.Raw, place: str) -> Iterator[DumpedObject | EmptyList]:
     try:
         yield from _objects(_decode_all_but_items(document, place), place, {})
     except RecursionError:
         raise TooDeep(place) from None
 
 
-def _objects(value: Any, place: str, implied: dict[str, str]) -> Iterator[Manifest | EmptyList]:
+def _objects(value: Any, place: str, implied: dict[str, str]) -> Iterator[DumpedObject | EmptyList]:
     """`implied` is the apiVersion and kind that a typed list lets its items leave out."""
     if isinstance(value, list):
         yield from _items(value, place, {})
@@ -63,7 +63,7 @@ def _is_list(body: dict[str, Any]) -> bool:
     return isinstance(kind, str) and kind.endswith("List") and not named
 
 
-def _list(body: dict[str, Any], place: str) -> Iterator[Manifest | EmptyList]:
+def _list(body: dict[str, Any], place: str) -> Iterator[DumpedObject | EmptyList]:
     api_version, kind = body.get("apiVersion"), body["kind"].removesuffix("List")
     items = body.get("items")
     if not isinstance(items, list | None):
@@ -79,14 +79,16 @@ def _list(body: dict[str, Any], place: str) -> Iterator[Manifest | EmptyList]:
         raise InputError(error.place, error.cause) from None
 
 
-def _items(items: list[Any], place: str, implied: dict[str, str]) -> Iterator[Manifest | EmptyList]:
+def _items(
+    items: list[Any], place: str, implied: dict[str, str]
+) -> Iterator[DumpedObject | EmptyList]:
     for number, item in enumerate(items, 1):
         item_place = f"{place}, item {number}"
         value = _decode(item, item_place) if isinstance(item, msgspec.Raw) else item
         yield from _objects(value, item_place, implied)
 
 
-def _manifest(body: dict[str, Any], place: str) -> Manifest:
+def _manifest(body: dict[str, Any], place: str) -> DumpedObject:
     if "apiVersion" in body and "items" in body and "metadata" not in body:
         # kubectl writes a list's kind after its items, and YAML is valid wherever a line ends.
         raise InputError(place, "a list that ends before its `kind`: the file is cut short")
@@ -97,7 +99,7 @@ def _manifest(body: dict[str, Any], place: str) -> Manifest:
         raise NotKubernetes(place, reply)
     if not isinstance(body.get("metadata"), dict):
         raise NotKubernetes(place, "not a Kubernetes object: it needs a mapping `metadata`")
-    return Manifest(place, body)
+    return DumpedObject(place, body)
 
 
 def _decode_all_but_items(document: msgspec.Raw, place: str) -> Any:

@@ -1,8 +1,8 @@
 from hypothesis import given
 from hypothesis import strategies as st
 
+from resolver.cache.indexer import Indexer, IndexerBuilder
 from resolver.cache.store import Store
-from resolver.cache.table import Table, TableBuilder
 from resolver.graph.kinds import POD
 from resolver.graph.records import Record, Reference
 
@@ -18,50 +18,50 @@ pods = st.builds(pod, st.sampled_from("abc"), st.integers(0, 1), st.text("xy", m
 
 @given(st.lists(st.tuples(st.booleans(), pods)))
 def test_the_indexes_always_agree_with_the_events(events):
-    store, table, expected = Store(), Table(POD.kind, ""), {}
+    store, indexer, expected = Store(), Indexer(POD.kind, ""), {}
     for is_delete, record in events:
         if not is_delete:
-            store.put(table, record)
+            store.put(indexer, record)
             expected[record.name] = record
         else:
-            store.remove(table, record)
+            store.remove(indexer, record)
             expected = {name: each for name, each in expected.items() if each.uid != record.uid}
 
-    assert set(table.records()) == set(expected.values())
-    assert table.size == len(expected)
+    assert set(indexer.records()) == set(expected.values())
+    assert indexer.size == len(expected)
     for _, record in events:
         present = next((each for each in expected.values() if each.uid == record.uid), None)
-        assert table.by_uid(record.uid) == table.by_mirror_uid(record.mirror_uid) == present
-    assert set(table.owner_uids()) == {o.uid for each in expected.values() for o in each.owners}
+        assert indexer.by_uid(record.uid) == indexer.by_mirror_uid(record.mirror_uid) == present
+    assert set(indexer.owner_uids()) == {o.uid for each in expected.values() for o in each.owners}
     for uid in "xy":
-        assert set(table.referring_to(uid)) == {
+        assert set(indexer.referring_to(uid)) == {
             each for each in expected.values() if uid in [owner.uid for owner in each.owners]
         }
 
 
 def test_siblings_share_their_references_and_a_relist_its_unchanged_records():
-    first = TableBuilder(POD.kind, "")
+    first = IndexerBuilder(POD.kind, "")
     first.add([pod("a", owners="x"), pod("b", owners="x")])
-    second = TableBuilder(POD.kind, "", first.table)
+    second = IndexerBuilder(POD.kind, "", first.indexer)
     second.add([pod("a", owners="x")])
 
-    assert first.table.get("ns", "a").owners is first.table.get("ns", "b").owners
-    assert second.table.get("ns", "a") is first.table.get("ns", "a")
+    assert first.indexer.get("ns", "a").owners is first.indexer.get("ns", "b").owners
+    assert second.indexer.get("ns", "a") is first.indexer.get("ns", "a")
 
 
 async def test_a_relist_is_announced_as_events_before_it_is_swapped_in_whole():
-    store, before, after = Store(), TableBuilder(POD.kind, ""), TableBuilder(POD.kind, "")
+    store, before, after = Store(), IndexerBuilder(POD.kind, ""), IndexerBuilder(POD.kind, "")
     before.add([pod("kept"), pod("gone"), pod("adopted")])
-    await store.swap(before.table)
-    after.add([before.table.get("ns", "kept"), pod("adopted", owners="x"), pod("new")])
+    await store.swap(before.indexer)
+    after.add([before.indexer.get("ns", "kept"), pod("adopted", owners="x"), pod("new")])
     seen = []
-    store.observers.append(lambda old, new: seen.append((old, new, store.table(POD.kind, "ns"))))
+    store.observers.append(lambda old, new: seen.append((old, new, store.indexer(POD.kind, "ns"))))
 
-    await store.swap(after.table)
+    await store.swap(after.indexer)
 
     assert seen == [
-        (pod("gone"), None, before.table),
-        (pod("adopted"), pod("adopted", owners="x"), before.table),
-        (None, pod("new"), before.table),
+        (pod("gone"), None, before.indexer),
+        (pod("adopted"), pod("adopted", owners="x"), before.indexer),
+        (None, pod("new"), before.indexer),
     ]
-    assert store.table(POD.kind, "ns") is after.table
+    assert store.indexer(POD.kind, "ns") is after.indexer
