@@ -8,6 +8,14 @@ at a time: an `InputError` can follow some that were good.
 
 from resolver.snapshot.errors import InputError, InputTooLarge
 from resolver.snapshot.files import read_bytes, read_path
-from resolver.snapshot.manifests import DumpedObject, EmptyList
+from resolver.snapshot.manifests import DumpedObject, EmptyList, json_of
 
-__all__ = ["DumpedObject", "EmptyList", "InputError", "InputTooLarge", "read_bytes", "read_path"]
+__all__ = [
+    "DumpedObject",
+    "EmptyList",
+    "InputError",
+    "InputTooLarge",
+    "json_of",
+    "read_bytes",
+    "read_path",
+]

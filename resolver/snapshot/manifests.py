@@ -142,3 +142,8 @@ def _depth(value: Any) -> int:
             if type(child) is dict or type(child) is list
         ]
     return depth
+
+
+def json_of(item: DumpedObject) -> bytes | msgspec.Raw:
+    """The object's JSON text, with `apiVersion` and `kind` filled in where its list had them."""
+    return msgspec.json.encode(item.body)
