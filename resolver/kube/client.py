@@ -2,7 +2,7 @@
 
 import asyncio
 import socket
-from collections.abc import AsyncIterator, Mapping
+from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager, suppress
 from typing import Any
 
@@ -24,11 +24,18 @@ from resolver.kube.errors import (
 from resolver.kube.protobuf import PROTOBUF, decode_status
 
 JSON = "application/json"
+AGGREGATED_DISCOVERY = ",".join(
+    [
+        f"{JSON};g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList",
+        f"{JSON};g=apidiscovery.k8s.io;v=v2beta1;as=APIGroupDiscoveryList",
+        JSON,
+    ]
+)
 
 _CHUNK = 256 * 1024
 _LARGEST_BODY = 1024**3
-_HEARTBEAT_INTERVAL = 4
-_HEARTBEAT_TIMEOUT = 6
+_HEARTBEAT_INTERVAL = 8
+_HEARTBEAT_TIMEOUT = 5
 
 
 class Reply:
@@ -134,27 +141,43 @@ class RestClient:
         async with self.request(path, seconds=seconds, **options) as reply:
             return await reply.body()
 
-    async def heartbeat(self) -> None:
+    async def heartbeat(self, on_discovery: Callable[[bool], None] | None = None) -> None:
         """Run forever. A quiet watch and a dead one look alike, so ask on another connection.
 
         That connection is long-lived, like the watches: what silently drops them drops it too.
+        It asks for the API groups, so that discovery needs no polling of its own: `on_discovery`
+        hears after each answer whether they may have changed since the one before.
         """
         probe = RestClient(self._credentials)
         loop = asyncio.get_running_loop()
+        etag = ""
         try:
             while True:
                 asked_at = loop.time()
                 try:
-                    await probe.fetch("/version", seconds=_HEARTBEAT_TIMEOUT)
+                    changed, etag = await probe._groups_changed(etag)
                 except Unreachable as error:
                     await self._cut_silent(asked_at, error)
                 except ApiError:
                     self.outage = None  # A refusal is a sign of life too.
                 else:
                     self.outage = None
+                    if on_discovery:
+                        on_discovery(changed)
                 await asyncio.sleep(1 if self.outage else _HEARTBEAT_INTERVAL)
         finally:
             await probe.close()
+
+    async def _groups_changed(self, etag: str) -> tuple[bool, str]:
+        headers = {"If-None-Match": etag} if etag else {}
+        async with self.request(
+            "/apis", accept=AGGREGATED_DISCOVERY, headers=headers, seconds=_HEARTBEAT_TIMEOUT
+        ) as reply:
+            if reply.response.status == 304:
+                return False, etag
+            while await reply.chunk():  # An unread body would cost the connection.
+                reply.allow(_HEARTBEAT_TIMEOUT)
+            return True, reply.response.headers.get("ETag", "")
 
     async def _cut_silent(self, since: float, error: Unreachable) -> None:
         self.outage = error

@@ -7,19 +7,10 @@ from msgspec import Struct, structs
 
 from resolver.graph.kinds import GroupKind, Resource, RestMapper, group_kind, group_of, version_of
 from resolver.graph.records import is_addressable
-from resolver.kube.client import JSON, RestClient
+from resolver.kube.client import AGGREGATED_DISCOVERY, RestClient
 from resolver.kube.errors import ApiError, NotServed, ObjectNotFound
 from resolver.kube.json_wire import decode
 
-_ACCEPT = ",".join(
-    [
-        *(
-            f"{JSON};g=apidiscovery.k8s.io;v={v};as=APIGroupDiscoveryList"
-            for v in ("v2", "v2beta1")
-        ),
-        JSON,
-    ]
-)
 _TIMEOUT = 5
 _PARALLEL_REQUESTS = 8
 
@@ -121,7 +112,7 @@ class Discovery:
         etag, index = self._indexes.get(path, ("", _Index()))
         headers = {"If-None-Match": etag} if etag else {}
         async with self._client.request(
-            path, accept=_ACCEPT, headers=headers, seconds=_TIMEOUT
+            path, accept=AGGREGATED_DISCOVERY, headers=headers, seconds=_TIMEOUT
         ) as reply:
             if reply.response.status != 304:
                 index = decode(await reply.body(), _Index)

@@ -1,0 +1,24 @@
+import asyncio
+
+from resolver.kube import client as client_module
+from resolver.kube.client import RestClient
+from resolver.kube.credentials import Credentials
+
+
+async def test_the_heartbeat_says_when_the_api_groups_change(sandbox, monkeypatch):
+    monkeypatch.setattr(client_module, "_HEARTBEAT_INTERVAL", 0.01)
+    client = RestClient(Credentials(str(sandbox.kubeconfig)))
+    beats = asyncio.Queue()
+    heartbeat = asyncio.create_task(client.heartbeat(beats.put_nowait))
+    try:
+        async with asyncio.timeout(30):
+            assert await beats.get() is True
+            while await beats.get():
+                pass
+            await asyncio.to_thread(sandbox.api.install_crd, "heartbeat.example", "Beat")
+            while not await beats.get():
+                pass
+    finally:
+        heartbeat.cancel()
+        await asyncio.wait([heartbeat])
+        await client.close()
