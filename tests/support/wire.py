@@ -39,19 +39,53 @@ def _envelope(content):
 
 
 def _object(obj):
-    meta = obj["metadata"]
-    texts = {1: "name", 3: "namespace", 5: "uid", 6: "resourceVersion"}
-    content = b"".join(field(number, meta.get(key, "")) for number, key in texts.items())
+    content = field(1, _metadata(obj["metadata"]))
+    if "status" in obj:
+        spec = obj.get("spec", {})
+        content += field(2, _texts(spec, {10: "nodeName"}) + _flag(11, spec.get("hostNetwork")))
+        content += field(3, _pod_status(obj["status"]))
+    return content
+
+
+def _metadata(meta):
+    content = _texts(meta, {1: "name", 3: "namespace", 5: "uid", 6: "resourceVersion"})
     if meta.get("deletionTimestamp"):
         content += field(9, b"\x08\x01")
     for number, name in ((11, "labels"), (12, "annotations")):
         for key, value in meta.get(name, {}).items():
             content += field(number, field(1, key) + field(2, value))
     for owner in meta.get("ownerReferences", ()):
-        texts = {1: "kind", 3: "name", 4: "uid", 5: "apiVersion"}
-        encoded = b"".join(field(number, owner[key]) for number, key in texts.items())
-        content += field(13, encoded + _varint(6 << 3) + _varint(owner.get("controller", 0)))
-    return field(1, content)
+        texts = _texts(owner, {1: "kind", 3: "name", 4: "uid", 5: "apiVersion"})
+        flags = _flag(6, owner.get("controller")) + _flag(7, owner.get("blockOwnerDeletion"))
+        content += field(13, texts + flags)
+    return content + b"".join(field(14, each) for each in meta.get("finalizers", ()))
+
+
+def _pod_status(status):
+    content = _texts(status, {1: "phase", 5: "hostIP", 6: "podIP"})
+    for number, name, encode in (
+        (2, "conditions", lambda each: _texts(each, {1: "type", 2: "status", 5: "reason"})),
+        (8, "containerStatuses", _container_status),
+        (10, "initContainerStatuses", _container_status),
+        (12, "podIPs", lambda each: field(1, each["ip"])),
+        (13, "ephemeralContainerStatuses", _container_status),
+    ):
+        content += b"".join(field(number, encode(each)) for each in status.get(name, ()))
+    return content
+
+
+def _container_status(status):
+    terminated = status.get("lastState", {}).get("terminated")
+    last_state = b"" if terminated is None else field(3, _texts(terminated, {7: "containerID"}))
+    return field(3, last_state) + _texts(status, {8: "containerID"})
+
+
+def _texts(values, numbers):
+    return b"".join(field(number, values.get(key, "")) for number, key in numbers.items())
+
+
+def _flag(number, value):
+    return _varint(number << 3) + _varint(int(bool(value)))
 
 
 def _varint(value):
