@@ -7,7 +7,11 @@ LOCK := uv pip compile --quiet --universal --python-version 3.11 --generate-hash
 # Kubernetes:Python pairs for `make test-versions`.
 VERSIONS ?= 1.25:3.13 1.30:3.13 1.34:3.11
 
-.PHONY: demo test lint test-versions bench lock
+# For `make image`. Docker comes last, since its client is often installed without an engine.
+ENGINE ?= $(firstword $(foreach name,podman buildah docker,$(shell command -v $(name))))
+IMAGE ?= kube-resolver:$(shell sed -n 's/^appVersion: //p' deploy/chart/Chart.yaml)
+
+.PHONY: image test-image demo test lint test-versions bench lock
 
 demo: $(VENV)/.demo
 	@$(BIN)/kube-resolver demo $(ARGS)
@@ -32,6 +36,14 @@ test-versions:
 bench: $(VENV)/.dev
 	@$(BIN)/python -m compileall -q resolver
 	$(BIN)/python -m benchmarks $(ARGS)
+
+image:
+	$(if $(ENGINE),,$(error make image needs podman, buildah or docker))
+	$(ENGINE) build --file deploy/Dockerfile --tag $(IMAGE) $(ARGS) .
+
+# Needs root, buildah and debootstrap. It takes minutes, so `make test` leaves it out.
+test-image: $(VENV)/.dev
+	$(BIN)/pytest tests/deploy/built_image.py $(ARGS)
 
 # Needs uv. ARGS=--upgrade moves to the newest releases.
 lock:

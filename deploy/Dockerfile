@@ -1,4 +1,4 @@
-# From the root of the repository: docker build -f deploy/Dockerfile -t kube-resolver:0.1.0 .
+# `make image` builds this, with the root of the repository as its context.
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build

@@ -1,4 +1,7 @@
-"""The product as users install it: by the Dockerfile's steps, which make a wheel, and from git."""
+"""The product as users install it: by the Dockerfile's steps, which make a wheel, and from git.
+
+built_image.py runs the image itself.
+"""
 
 import os
 import shutil
