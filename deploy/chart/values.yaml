@@ -1,8 +1,13 @@
+# For the `condition` of a parent chart.
+enabled: true
+
 image:
   # There is no published image: build deploy/Dockerfile and name your copy here.
   repository: kube-resolver
   # The chart's appVersion when empty.
   tag: ""
+  # sha256:..., to pin the image whatever its tag comes to mean.
+  digest: ""
   pullPolicy: IfNotPresent
   pullSecrets: []
 
@@ -15,10 +20,34 @@ namespaces: []
 # kubernetes: callers show a bearer token, and see what RBAC lets them see.
 # none: whoever can reach the Service sees every name.
 auth: kubernetes
+# Accept only tokens made for one of these audiences. Empty means the API server's own.
+tokenAudiences: []
+# Show /metrics only to those with the non-resource right to get it. See monitoring.scrapers.
+authorizeMetrics: false
+
+# Keep each pod's phase, readiness, node, addresses and container ids. It takes more memory.
+podState: false
+# Keys to put in answers, each from the nearest of the object, its owners and its Namespace.
+inherit:
+  labels: []
+  annotations: []
+# Watch HPAs, VPAs and KEDA's ScaledObjects, and report those that cannot work.
+autoscalers: false
 
 logLevel: info
 # More flags for `serve`, such as --watch=configmaps (which needs rbac.extraKinds too).
 extraArgs: []
+# More variables for the container, as in a pod's spec.
+extraEnv: []
+
+# The port in the pod. For the webhook in a private GKE cluster, use 10250.
+port: 8080
+service:
+  # When null, 443, or 80 without TLS.
+  port: null
+  annotations: {}
+# For the Service's full name in the certificate.
+clusterDomain: cluster.local
 
 tls:
   # generated, secret, certManager or none.
@@ -27,6 +56,9 @@ tls:
   secretName: ""
   # For `certManager`: for example {kind: ClusterIssuer, name: internal-ca}.
   issuerRef: {}
+
+serviceAccount:
+  annotations: {}
 
 rbac:
   # Read the kinds of common workload operators too: see files/operator-kinds.yaml.
@@ -54,16 +86,20 @@ webhook:
 monitoring:
   # Labels by which your Prometheus selects ServiceMonitors and PrometheusRules.
   labels: {}
+  # With authorizeMetrics: service accounts that may read /metrics, as {namespace: ..., name: ...}.
+  scrapers: []
   serviceMonitor:
     enabled: false
     interval: 30s
     # Scrape /metrics/pods too: one series per pod from each replica.
     podOwners: false
     # A Secret key that holds a bearer token: {name: ..., key: ...}. When empty, Prometheus sends
-    # its own service account's.
+    # its own service account's, which OpenShift's monitoring of user workloads does not allow.
     tokenSecret: {}
   alerts: false
-  # Replaces a rule group of kubernetes-mixin, which you must turn off. Needs podOwners.
+  # Records one series for each pod, with its workload and its root. Needs podOwners.
+  workloadRule: false
+  # The same, and a replacement for a rule group of kubernetes-mixin, which you must turn off.
   recordingRule: false
   # A ConfigMap for Grafana's dashboard sidecar.
   dashboard: false
@@ -86,6 +122,10 @@ podSecurityContext:
   runAsUser: 65532
   seccompProfile:
     type: RuntimeDefault
+
+# For every object that the chart makes, and for the pods.
+commonLabels: {}
+commonAnnotations: {}
 
 podAnnotations: {}
 podLabels: {}

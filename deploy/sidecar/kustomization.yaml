@@ -2,8 +2,9 @@
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
-  - rbac.yaml
   - deployment.yaml
+components:
+  - component
 images:
   # Put the image that you pushed, and your own autoscaler's, in newName and newTag.
   - name: kube-resolver

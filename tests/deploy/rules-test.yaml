@@ -33,6 +33,43 @@ tests:
         eval_time: 1m
         exp_samples:
           - {labels: "{}", value: 1}
+      - expr: count(namespace_workload_pod:kube_resolver_pod_owner:max)
+        eval_time: 1m
+        exp_samples:
+          - {labels: "{}", value: 1}
+
+  - name: our series keeps what describes the pod, and a guess only while no replica is sure
+    interval: 1m
+    input_series:
+      - series: kube_resolver_pod_owner{job="j", instance="a", namespace="shop", pod="p", workload="a", provisional="true"}
+        values: 1 1
+      - series: kube_resolver_pod_owner{job="j", instance="b", namespace="shop", pod="p", workload="b", root_name="r", label_team="t", mixin_workload="m", mixin_workload_type="job"}
+        values: 1 1
+      - series: kube_resolver_pod_owner{job="j", instance="a", namespace="shop", pod="q", workload="a", provisional="true"}
+        values: 1 1
+    promql_expr_test:
+      - expr: namespace_workload_pod:kube_resolver_pod_owner:max
+        eval_time: 1m
+        exp_samples:
+          - labels: namespace_workload_pod:kube_resolver_pod_owner:max{namespace="shop", pod="p", workload="b", root_name="r", label_team="t"}
+            value: 1
+          - labels: namespace_workload_pod:kube_resolver_pod_owner:max{namespace="shop", pod="q", workload="a", provisional="true"}
+            value: 1
+
+  - name: one series for a pod with two owners, or whose ReplicaSet has two
+    interval: 1m
+    input_series:
+      - {series: 'kube_pod_owner{namespace="shop", pod="p", owner_kind="Workflow", owner_name="a"}', values: 1 1}
+      - {series: 'kube_pod_owner{namespace="shop", pod="p", owner_kind="ConfigMap", owner_name="b"}', values: 1 1}
+      - {series: 'kube_pod_owner{namespace="shop", pod="q", owner_kind="ReplicaSet", owner_name="r"}', values: 1 1}
+      - {series: 'kube_replicaset_owner{namespace="shop", replicaset="r", owner_kind="Rollout", owner_name="a"}', values: 1 1}
+      - {series: 'kube_replicaset_owner{namespace="shop", replicaset="r", owner_kind="ConfigMap", owner_name="b"}', values: 1 1}
+    promql_expr_test:
+      - expr: count by (pod) (namespace_workload_pod:kube_pod_owner:relabel)
+        eval_time: 1m
+        exp_samples:
+          - {labels: '{pod="p"}', value: 1}
+          - {labels: '{pod="q"}', value: 1}
 
   - name: passing trouble fires nothing
     interval: 1m

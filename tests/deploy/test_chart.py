@@ -1,221 +1,216 @@
+"""What the chart renders. test_install.py runs it."""
+
 import base64
 import json
-from pathlib import Path
+import shutil
 
 import pytest
 import yaml
 
 import resolver
-from tests.support.objects import RBAC, eventually, grant, manifest, new_namespace
-from tests.support.questions import bearer
-from tests.support.tools import KUBERNETES_VERSION
+from tests.deploy.programs import CHART, NAME, RULE_FILES, by_kind, helm, kubectl, objects, template
 
-CHART = Path(__file__).parents[2] / "deploy" / "chart"
-NAME = "kube-resolver"
+DIGEST = "sha256:" + "5e" * 32
+PLAIN = {"tls": {"source": "none"}}  # Making keys is most of the cost of a rendering.
 EVERYTHING = {
+    "image": {"digest": DIGEST, "pullSecrets": [{"name": "pull"}]},
+    "global": {"imagePullSecrets": ["by-name", {"name": "by-reference"}]},
+    "tokenAudiences": ["resolver", "https://kubernetes.default.svc"],
+    "authorizeMetrics": True,
+    "podState": True,
+    "inherit": {"labels": ["team", "app.kubernetes.io/name"], "annotations": ["example.com/owner"]},
+    "autoscalers": True,
+    "extraEnv": [{"name": "NO_PROXY", "value": "10.0.0.0/8"}],
+    "port": 10250,
+    "service": {"port": 8443, "annotations": {"on": "service"}},
+    "serviceAccount": {"annotations": {"on": "account"}},
     "webhook": {"enabled": True},
     "networkPolicy": {"enabled": True},
     "monitoring": {
         "labels": {"release": "prometheus"},
+        "scrapers": [{"namespace": "monitoring", "name": "prometheus"}],
         "serviceMonitor": {"enabled": True, "podOwners": True},
         "alerts": True,
         "recordingRule": True,
         "dashboard": True,
     },
+    "commonLabels": {"cost": "42", "release": "common", "app.kubernetes.io/name": "ignored"},
+    "commonAnnotations": {"contact": "platform", "on": "all"},
     "podLabels": {"team": "platform"},
     "nodeSelector": {"pool": "system"},
     "tolerations": [{"operator": "Exists"}],
-    "image": {"pullSecrets": [{"name": "pull"}]},
 }
-# What these operators put above a pod, from the top down.
-OPERATOR_CHAINS = {
-    "ray.io": ["RayCronJob", "RayJob", "RayCluster"],
-    "sparkoperator.k8s.io": ["SparkConnect"],
-    "workloads.kubeblocks.io": ["InstanceSet", "Instance"],
-}
+AUTOSCALERS = {"horizontalpodautoscalers", "verticalpodautoscalers", "scaledobjects"}
 
 
-@pytest.fixture
-def chart(helm):
-    def run(command, namespace, values, *flags, check=True):
-        args = (command, NAME, CHART, "-n", namespace, "-f-", *flags)
-        if command == "template":  # It does not ask the cluster.
-            args += (f"--kube-version={KUBERNETES_VERSION}",)
-        return helm(*args, stdin=json.dumps(values), check=check)
-
-    return run
+def render(values, **options):
+    return objects(template(values, **options).stdout)
 
 
-def by_kind(text):
-    return {each["kind"]: each for each in yaml.safe_load_all(text) if each}
+def pod_of(rendered):
+    return by_kind(rendered)["Deployment"]["spec"]["template"]
 
 
-def assert_resolves(service, headers, namespace, name, api_version, kind):
-    answer = service.get("/resolve", headers, pod=f"{namespace}/{name}").json
-    assert (answer["status"], answer["controller"]["kind"]) == ("resolved", kind)
-    query = {"apiVersion": api_version, "kind": kind, "namespace": namespace, "name": name}
-    target = service.get("/target", headers, **query).json
-    assert (target["valid"], target["selector"]) == (True, f"app={name}")
+def rules_of(rendered):
+    return [rule for each in rendered for rule in each.get("rules", ())]
 
 
-def test_cluster_wide_install(cluster, chart, restricted, run_pod, refusals, workload):
-    shop = new_namespace(cluster.api)
-    workload("apps/v1", "Deployment", "web", shop)
-    workload("argoproj.io/v1alpha1", "Rollout", "canary", shop)
-    chart("install", restricted, {})
-    assert cluster.api.get("policy/v1", "PodDisruptionBudget", NAME, restricted)
-    service, container = run_pod(NAME, restricted)
-
-    for probe in ("startupProbe", "livenessProbe", "readinessProbe"):
-        request = container[probe]["httpGet"]
-        assert request["scheme"] == "HTTPS"
-        assert service.get(request["path"]).status == 200
-    admin = bearer(cluster, "admin")
-    assert_resolves(service, admin, shop, "web", "apps/v1", "Deployment")
-    assert_resolves(service, admin, shop, "canary", "argoproj.io/v1alpha1", "Rollout")
-    assert service.get("/resolve", pod=f"{shop}/web").status == 401
-    assert service.get("/resolve", bearer(cluster, "bob"), pod=f"{shop}/web").status == 403
-    assert refusals(restricted) == []
+def resources_in(rules):
+    return {name for rule in rules for name in rule.get("resources", ())}
 
 
-def test_default_rights_reach_the_top_of_operators_chains(cluster, chart, restricted, run_pod):
-    shop = new_namespace(cluster.api)
-    for group, kinds in OPERATOR_CHAINS.items():
-        owner = None
-        for kind in kinds:
-            cluster.api.install_crd(group, kind)
-            owner = cluster.api.create(manifest(f"{kind}.{group}", group, shop, controller=owner))
-        cluster.api.create(manifest("Pod", group, shop, controller=owner))
-    chart("install", restricted, {})
-    service, _ = run_pod(NAME, restricted)
-
-    admin = bearer(cluster, "admin")
-    answers = {
-        group: service.get("/resolve", admin, pod=f"{shop}/{group}").json
-        for group in OPERATOR_CHAINS
-    }
-    assert {group: each["problem"] for group, each in answers.items() if each["problem"]} == {}
-    for group, kinds in OPERATOR_CHAINS.items():
-        assert [link["kind"] for link in reversed(answers[group]["chain"])] == kinds
+@pytest.fixture(scope="module")
+def plain():
+    return render(PLAIN)
 
 
-def test_namespaced_install(cluster, chart, kubectl, restricted, run_pod, refusals, workload):
-    shop, bank, other = (new_namespace(cluster.api) for _ in range(3))
-    workload("argoproj.io/v1alpha1", "Rollout", "canary", shop)
-    workload("example.com/v1", "Widget", "own", bank)
-    widgets = {"apiGroups": ["example.com"], "resources": ["widgets"]}
-    chart("install", restricted, {"namespaces": [shop, bank], "rbac": {"extraKinds": [widgets]}})
-    service, _ = run_pod(NAME, restricted)
-
-    admin = bearer(cluster, "admin")
-    assert_resolves(service, admin, shop, "canary", "argoproj.io/v1alpha1", "Rollout")
-    assert_resolves(service, admin, bank, "own", "example.com/v1", "Widget")
-    assert service.get("/resolve", admin, pod=f"{other}/web").json["error"] == "out_of_scope"
-    assert refusals(restricted) == []
-    account = f"--as=system:serviceaccount:{restricted}:{NAME}"
-    assert (
-        kubectl("auth", "can-i", "get", "pods", "-n", other, account, check=False).stdout == "no\n"
-    )
-
-    # As the ServiceMonitor scrapes it, for a Prometheus with rights in one namespace.
-    pods = {"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}
-    grant(cluster.api, "alice", [pods], shop)
-    scrape = service.get("/metrics/pods", bearer(cluster, "alice"), namespace=shop)
-    assert 'workload="canary"' in scrape.text
+@pytest.fixture(scope="module")
+def everything():
+    return render(EVERYTHING, namespace="default")
 
 
-def test_rights_are_read_only_and_named(chart):
-    rendered = yaml.safe_load_all(chart("template", "tools", {}).stdout)
-    rules = [rule for each in rendered for rule in each.get("rules", ())]
+def test_rights_are_read_only_and_named(everything):
+    rules = rules_of(everything)
     assert {verb for rule in rules for verb in rule["verbs"]} == {"get", "list", "watch"}
-    assert not {"secrets", "nodes"} & {name for rule in rules for name in rule["resources"]}
+    assert not {"secrets", "nodes"} & resources_in(rules)
     assert [rule for rule in rules if "*" in json.dumps(rule)] == [
         {"apiGroups": ["*"], "resources": ["*/scale"], "verbs": ["get"]}
     ]
 
 
-def test_a_labelled_cluster_role_adds_a_kind(cluster, chart, kubectl, restricted):
-    def allowed():
-        account = f"--as=system:serviceaccount:{restricted}:{NAME}"
-        done = kubectl("auth", "can-i", "list", "widgets.example.com", "-A", account, check=False)
-        return done.stdout == "yes\n"
-
-    chart("install", restricted, {"tls": {"source": "none"}})
-    assert not allowed()
-    role = manifest(f"ClusterRole.{RBAC}", "widgets", labels={"aggregate-to-kube-resolver": "true"})
-    rule = {"apiGroups": ["example.com"], "resources": ["widgets"], "verbs": ["list"]}
-    cluster.api.create(role | {"rules": [rule]})
-    cluster.start_controllers("clusterrole-aggregation")
-    try:
-        eventually(allowed, timeout=30)
-    finally:
-        cluster.stop_controllers()
-
-
-def test_the_webhook_warns_with_a_certificate_kept_across_upgrades(
-    cluster, chart, kubectl, restricted, run_pod
-):
-    # The webhook is registered by hand: a Service's address leads nowhere in a sandbox.
-    shop = new_namespace(cluster.api)
-    values = {"namespaces": [shop]}
-    chart("install", restricted, values)
-    upgrade = chart(
-        "upgrade", restricted, values | {"webhook": {"enabled": True}}, "--dry-run=server", "-ojson"
-    )
-    rendered = by_kind(json.loads(upgrade.stdout)["manifest"])
-    kubectl("replace", "-f-", stdin=json.dumps(rendered["Deployment"]))
-    service, _ = run_pod(NAME, restricted)
-    configuration = rendered["ValidatingWebhookConfiguration"]
-    client = configuration["webhooks"][0]["clientConfig"]
-    client["url"] = service.url + client.pop("service")["path"]
-    cluster.api.create(configuration)
-
-    gone = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "long-gone", "uid": "1234"}
-    pod = json.dumps(manifest("Pod", "orphan", shop, controller=gone))
-    try:
-        eventually(
-            lambda: "long-gone" in kubectl("create", "--dry-run=server", "-f-", stdin=pod).stderr
-        )
-    finally:
-        cluster.api.delete(configuration)
+def test_a_feature_brings_its_flags_and_rights_and_is_off_by_default(plain, everything):
+    before, after = (pod_of(each)["spec"]["containers"][0]["args"] for each in (plain, everything))
+    assert {arg for arg in {*after} - {*before} if not arg.startswith("--tls")} == {
+        "--listen=:10250",
+        "--token-audience=resolver",
+        "--token-audience=https://kubernetes.default.svc",
+        "--authorize-metrics",
+        "--pod-state",
+        "--label=team",
+        "--label=app.kubernetes.io/name",
+        "--annotation=example.com/owner",
+        "--autoscalers",
+        "--admit=warn",
+    }
+    gained = resources_in(rules_of(everything)) - resources_in(rules_of(plain))
+    assert gained == {"namespaces", *AUTOSCALERS}
+    (webhook,) = by_kind(everything)["ValidatingWebhookConfiguration"]["webhooks"]
+    assert resources_in(webhook["rules"]) > AUTOSCALERS
 
 
-def test_every_option_together(chart, kubectl, restricted):
-    rendered = by_kind(chart("template", restricted, EVERYTHING).stdout)
+def test_scrapers_may_get_metrics(everything):
+    name = f"{NAME}.default:metrics-reader"
+    reader = by_kind(each for each in everything if each["metadata"]["name"] == name)
+    assert reader["ClusterRole"]["rules"] == [{"nonResourceURLs": ["/metrics"], "verbs": ["get"]}]
+    assert reader["ClusterRoleBinding"]["roleRef"]["name"] == name
+    assert reader["ClusterRoleBinding"]["subjects"] == [
+        {"kind": "ServiceAccount", "namespace": "monitoring", "name": "prometheus"}
+    ]
 
-    (webhook,) = rendered["ValidatingWebhookConfiguration"]["webhooks"]
+
+def test_common_metadata_is_everywhere_and_yields_to_the_particular(everything):
+    particular = {"Service": "service", "ServiceAccount": "account"}
+    for each in [*everything, pod_of(everything) | {"kind": "Pod"}]:
+        kind, labels = each["kind"], each["metadata"]["labels"]
+        assert (labels["cost"], labels["app.kubernetes.io/name"]) == ("42", NAME)
+        selected = kind in ("ServiceMonitor", "PrometheusRule")
+        assert labels["release"] == ("prometheus" if selected else "common")
+        annotations = {"contact": "platform", "on": particular.get(kind, "all")}
+        assert each["metadata"]["annotations"] == annotations
+
+
+def test_the_ports_agree(everything):
+    kinds, (container,) = by_kind(everything), pod_of(everything)["spec"]["containers"]
+    assert container["ports"] == [{"name": "https", "containerPort": 10250}]
+    assert kinds["NetworkPolicy"]["spec"]["ingress"][0]["ports"] == [{"port": 10250}]
+    (port,) = kinds["Service"]["spec"]["ports"]
+    assert port == {"name": "https", "port": 8443, "targetPort": "https"}
+    (webhook,) = kinds["ValidatingWebhookConfiguration"]["webhooks"]
+    assert webhook["clientConfig"]["service"]["port"] == 8443
+
+
+def test_the_image_and_its_environment(plain, everything):
+    assert pod_of(plain)["spec"]["containers"][0]["image"] == f"{NAME}:{resolver.__version__}"
+    spec = pod_of(everything)["spec"]
+    assert spec["containers"][0]["image"] == f"{NAME}@{DIGEST}"
+    assert spec["containers"][0]["env"] == EVERYTHING["extraEnv"]
+    secrets = [each["name"] for each in spec["imagePullSecrets"]]
+    assert secrets == ["pull", "by-name", "by-reference"]
+
+
+def test_every_option_together(everything, sandbox):
+    kinds = by_kind(everything)
+    (webhook,) = kinds["ValidatingWebhookConfiguration"]["webhooks"]
     assert webhook["failurePolicy"] == "Ignore"
-    assert webhook["clientConfig"]["caBundle"] == rendered["Secret"]["data"]["ca.crt"]
-    _, pods = rendered.pop("ServiceMonitor")["spec"]["endpoints"]
+    assert webhook["clientConfig"]["caBundle"] == kinds["Secret"]["data"]["ca.crt"]
+    _, pods = kinds["ServiceMonitor"]["spec"]["endpoints"]
     assert (pods["path"], pods["honorLabels"]) == ("/metrics/pods", True)
-    assert rendered.pop("PrometheusRule")["spec"]["groups"] == [
-        group
-        for file in ("alerts.yaml", "recording-rules.yaml")
-        for group in yaml.safe_load((CHART / "files" / file).read_text())["groups"]
+    assert kinds["PrometheusRule"]["spec"]["groups"] == [
+        group for file in RULE_FILES for group in yaml.safe_load(file.read_text())["groups"]
     ]
     dashboard = json.loads((CHART / "files" / "dashboard.json").read_text())
-    assert json.loads(rendered["ConfigMap"]["data"]["kube-resolver.json"]) == dashboard
-    # What is left is of built-in kinds, which the API server can judge.
-    built_in = yaml.safe_dump_all(rendered.values())
-    kubectl("create", "--dry-run=server", "--validate=strict", "-f-", stdin=built_in)
+    assert json.loads(kinds["ConfigMap"]["data"]["kube-resolver.json"]) == dashboard
+
+    built_in = yaml.safe_dump_all(each for each in everything if "coreos" not in each["apiVersion"])
+    flags = ("--dry-run=server", "--validate=strict", "-f-")
+    kubectl("create", *flags, cluster=sandbox, stdin=built_in)
 
 
-def test_certificates_from_elsewhere(chart):
-    def render(tls, **webhook):
-        values = {"tls": tls, "webhook": {"enabled": True, **webhook}}
-        rendered = by_kind(chart("template", "tools", values).stdout)
+def test_our_own_rule_can_run_beside_the_mixins():
+    rendered = by_kind(render(PLAIN | {"monitoring": {"workloadRule": True}}))
+    (group,) = rendered["PrometheusRule"]["spec"]["groups"]
+    (rule,) = group["rules"]
+    assert rule["record"] == "namespace_workload_pod:kube_resolver_pod_owner:max"
+
+
+def test_certificates_from_elsewhere():
+    def render_with(tls, **webhook):
+        values = {"tls": tls, "webhook": {"enabled": True, **webhook}, "clusterDomain": "k8s.test"}
+        rendered = by_kind(render(values))
         assert "Secret" not in rendered
         (volume,) = rendered["Deployment"]["spec"]["template"]["spec"]["volumes"]
         return rendered, volume["secret"]["secretName"], rendered["ValidatingWebhookConfiguration"]
 
-    _, mounted, hooks = render({"source": "secret", "secretName": "mine"}, caBundle="PEM")
+    _, mounted, hooks = render_with({"source": "secret", "secretName": "mine"}, caBundle="PEM")
     assert mounted == "mine"
     assert base64.b64decode(hooks["webhooks"][0]["clientConfig"]["caBundle"]) == b"PEM"
 
-    rendered, mounted, hooks = render({"source": "certManager", "issuerRef": {"name": "ca"}})
-    assert mounted == rendered["Certificate"]["spec"]["secretName"]
-    assert f"{NAME}.tools.svc" in rendered["Certificate"]["spec"]["dnsNames"]
+    rendered, mounted, hooks = render_with({"source": "certManager", "issuerRef": {"name": "ca"}})
+    wanted = rendered["Certificate"]["spec"]
+    assert mounted == wanted["secretName"]
+    assert {*wanted["dnsNames"]} > {f"{NAME}.tools.svc", f"{NAME}.tools.svc.k8s.test", "localhost"}
     assert hooks["metadata"]["annotations"] == {"cert-manager.io/inject-ca-from": f"tools/{NAME}"}
+
+
+def test_as_a_subchart_under_aliases(tmp_path):
+    shutil.copytree(CHART, tmp_path / "charts" / NAME)
+    dependencies = [
+        {"name": NAME, "version": "*", "alias": alias, "condition": f"{alias}.enabled"}
+        for alias in ("east", "west", "spare")
+    ]
+    parent = {"apiVersion": "v2", "name": "platform", "version": "1.0.0"}
+    (tmp_path / "Chart.yaml").write_text(json.dumps(parent | {"dependencies": dependencies}))
+    values = {
+        "global": {"of": "another chart"},
+        "east": {"enabled": True, "monitoring": {"serviceMonitor": {"enabled": True}}},
+        "spare": {"enabled": False},
+    }
+
+    rendered = render(values, chart=tmp_path)
+
+    secrets = {each["metadata"]["name"]: each for each in rendered if each["kind"] == "Secret"}
+    assert set(secrets) == {f"{NAME}-east-tls", f"{NAME}-west-tls"}
+    assert len({each["data"]["tls.crt"] for each in secrets.values()}) == 2
+    (endpoint,) = by_kind(rendered)["ServiceMonitor"]["spec"]["endpoints"]
+    assert endpoint["relabelings"] == [{"targetLabel": "job", "replacement": NAME}]
+
+
+def test_values_kept_from_the_first_release_are_enough(plain):
+    """As with `helm upgrade --reuse-values`. A null takes a default away."""
+    newer = """enabled tokenAudiences authorizeMetrics podState inherit autoscalers extraEnv port
+        service clusterDomain serviceAccount commonLabels commonAnnotations"""
+    nested = {"image": {"digest": None}, "monitoring": {"scrapers": None, "workloadRule": None}}
+    assert render(PLAIN | dict.fromkeys(newer.split()) | nested) == plain
 
 
 @pytest.mark.parametrize(
@@ -223,20 +218,26 @@ def test_certificates_from_elsewhere(chart):
     [
         ({"replicaCount": 3}, "replicaCount"),
         ({"auth": "off"}, "auth"),
+        ({"enabled": False}, "condition: kube-resolver.enabled"),
+        ({"image": {"digest": "5e" * 32}}, "digest"),
+        ({"port": 443}, "port"),
+        ({"inherit": {"labels": ["team=shop"]}}, "labels"),
+        ({"auth": "none", "authorizeMetrics": True}, "auth=kubernetes"),
+        ({"monitoring": {"scrapers": [{"namespace": "a", "name": "b"}]}}, "authorizeMetrics"),
         ({"rbac": {"extraKinds": [{"apiGroups": [""], "resources": ["secrets"]}]}}, "extraKinds"),
         ({"rbac": {"extraKinds": [{"apiGroups": [""], "resources": ["*"]}]}}, "extraKinds"),
         ({"tls": {"source": "secret"}}, "tls.secretName"),
         ({"tls": {"source": "certManager"}}, "tls.issuerRef"),
-        ({"tls": {"source": "none"}, "webhook": {"enabled": True}}, "needs TLS"),
+        ({"webhook": {"enabled": True}}, "needs TLS"),
         ({"monitoring": {"recordingRule": True, "serviceMonitor": {"enabled": True}}}, "podOwners"),
     ],
 )
-def test_values_that_cannot_work_are_refused(chart, values, named):
-    done = chart("template", "tools", values, check=False)
+def test_values_that_cannot_work_are_refused(values, named):
+    done = template(PLAIN | values, check=False)
     assert done.returncode != 0
     assert named in done.stderr
 
 
-def test_the_chart_is_for_this_version(helm):
+def test_the_chart_is_for_this_version():
     helm("lint", "--strict", CHART)
     assert yaml.safe_load((CHART / "Chart.yaml").read_text())["appVersion"] == resolver.__version__

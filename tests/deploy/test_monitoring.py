@@ -1,33 +1,67 @@
 import http.client
 import json
 import re
-import shutil
-import subprocess
 from contextlib import closing
 from pathlib import Path
 from urllib.parse import urlencode
 
 import pytest
-import yaml
 
 from resolver.sandbox.process import Process, free_ports
-from tests.support.objects import eventually, manifest, new_namespace
-from tests.support.tools import require, unavailable
+from tests.deploy.programs import CHART, RULE_FILES, assert_query, promtool_test, selector
+from tests.support.objects import eventually, manifest
+from tests.support.questions import create_chain, made_up
+from tests.support.tools import require
 
-HERE = Path(__file__).parent
-FILES = HERE.parents[1] / "deploy" / "chart" / "files"
-RULE_FILES = [FILES / "alerts.yaml", FILES / "recording-rules.yaml"]
+DASHBOARD = CHART / "files" / "dashboard.json"
+RECORDED = [
+    "namespace_workload_pod:kube_pod_owner:relabel",
+    "namespace_workload_pod:kube_resolver_pod_owner:max",
+]
+
+
+def panel_queries():
+    text = re.sub(r"\$(instance|namespace)", ".*", DASHBOARD.read_text())
+    panels = json.loads(text.replace("$__rate_interval", "2m"))["panels"]
+    return {panel["title"]: target["expr"] for panel in panels for target in panel["targets"]}
 
 
 def test_the_rules_with_promtool():
-    if not shutil.which("promtool"):
-        unavailable("promtool is not installed; it is in Debian's prometheus package")
-    subprocess.run(["promtool", "test", "rules", HERE / "rules-test.yaml"], check=True, timeout=60)
+    promtool_test(Path(__file__).with_name("rules-test.yaml"))
+
+
+@pytest.mark.parametrize("resource", ["CPU", "Memory"])
+def test_the_dashboard_counts_each_container_once(resource, tmp_path):
+    web = {"workload": "web", "workload_type": "deployment"}
+    worker = {"workload": "worker", "workload_type": "deployment"}
+    guess = {"workload": "db", "workload_type": "statefulset"}
+    root = {"root_kind": "Shop", "root_name": "main"}
+    pods = {"a": web | root, "b": web | root, "c": worker | root}
+    pods["d"] = guess | {"provisional": "true"}
+    metric, values = {
+        "CPU": ("container_cpu_usage_seconds_total", "0 60 120"),
+        "Memory": ("container_memory_working_set_bytes", "1 1 1"),
+    }[resource]
+    series = {}
+    for pod, labels in pods.items():
+        for twice in ({"instance": "x", "pod": pod}, {"instance": "y", "pod": pod}):
+            series[selector("kube_resolver_pod_owner", twice | labels)] = "1 1 1"
+            series[selector(metric, twice | {"container": "main", "image": "main"})] = values
+        # cAdvisor also reports the sum for the pod.
+        series[selector(metric, {"pod": pod})] = values
+
+    expected = {
+        "workload": [(web, 2), (worker, 1), (guess | {"note": ", provisional"}, 1)],
+        "root": [(root, 3), ({"root_kind": "unknown root"}, 1)],
+    }
+    for by, rows in expected.items():
+        samples = {selector("", labels): value for labels, value in rows}
+        assert_query(tmp_path, series, panel_queries()[f"{resource} by {by}"], samples)
 
 
 @pytest.fixture
 def prometheus(tmp_path):
-    """Start Prometheus on these services, as docs/deploy.md has it, and return a way to query."""
+    """Start Prometheus on a service, as docs/deploy.md has it, and return a way to query."""
     (port,) = free_ports(1)
     started = []
 
@@ -39,8 +73,10 @@ def prometheus(tmp_path):
         assert response.status == 200, body
         return json.loads(body)["data"]
 
-    def start(*services):
-        targets = [{"targets": [f"127.0.0.1:{service.port}" for service in services]}]
+    def start(service):
+        # Under two names, it is to Prometheus what two replicas are.
+        address = [f"127.0.0.1:{service.port}"]
+        targets = [{"targets": address, "labels": {"instance": name}} for name in "ab"]
         pods = {"metrics_path": "/metrics/pods", "honor_labels": True}
         config = {
             "global": {"scrape_interval": "1s", "evaluation_interval": "1s"},
@@ -62,34 +98,25 @@ def prometheus(tmp_path):
         process.kill()
 
 
-def test_a_real_prometheus_feeds_the_rules_and_the_dashboard(cluster, serve, prometheus, workload):
-    shop = new_namespace(cluster.api)
-    workload("apps/v1", "Deployment", "web", shop)
-    workload("argoproj.io/v1alpha1", "Rollout", "canary", shop)
-    gone = {"apiVersion": "apps/v1", "kind": "Deployment", "name": "gone", "uid": "1234"}
-    cluster.api.create(manifest("ReplicaSet.apps", "orphan", shop, controller=gone))
-    cluster.api.create(manifest("Pod", "bare", shop))
-    replicas = [serve("--kubeconfig", cluster.kubeconfig, "--namespace", shop) for _ in range(2)]
-    query = prometheus(*replicas)
+def test_a_real_prometheus_feeds_the_rules_and_the_dashboard(sandbox, namespace, serve, prometheus):
+    create_chain(sandbox.api, namespace)
+    sandbox.api.create(manifest("ReplicaSet.apps", "orphan", namespace, controller=made_up()))
+    sandbox.api.create(manifest("Pod", "bare", namespace))
+    flags = ("--kubeconfig", sandbox.kubeconfig, "--namespace", namespace)
+    query = prometheus(serve(*flags))
 
-    eventually(lambda: len(query("kube_resolver_pod_owner")) == 6, timeout=60)
-    recorded = eventually(lambda: query("namespace_workload_pod:kube_pod_owner:relabel"))
+    eventually(lambda: len(query("kube_resolver_pod_owner")) == 4, timeout=60)
     labels = ("namespace", "pod", "workload", "workload_type")
-    assert sorted(tuple(series["metric"][label] for label in labels) for series in recorded) == [
-        (shop, "bare", "bare", "barepod"),
-        (shop, "canary", "canary", "Rollout"),
-        (shop, "web", "web", "deployment"),
-    ]
+    for name in RECORDED:
+        recorded = eventually(lambda name=name: query(name))
+        assert sorted(tuple(each["metric"][label] for label in labels) for each in recorded) == [
+            (namespace, "bare", "bare", "barepod"),
+            (namespace, "web-1-a", "web", "deployment"),
+        ]
 
-    for file in RULE_FILES:
-        for rule in yaml.safe_load(file.read_text())["groups"][0]["rules"]:
-            for name in re.findall(r"kube_resolver_\w+", rule["expr"]):
-                eventually(lambda name=name: query(name), timeout=30)
-
-    dashboard = (FILES / "dashboard.json").read_text()
-    for name in set(re.findall(r"kube_resolver_\w+", dashboard)):
-        eventually(lambda name=name: query(name), timeout=30)
-    dashboard = dashboard.replace("$instance", ".*").replace("$__rate_interval", "1m")
-    for panel in json.loads(dashboard)["panels"]:
-        for target in panel["targets"]:
-            eventually(lambda target=target: query(target["expr"]), timeout=30)
+    texts = "".join(file.read_text() for file in [*RULE_FILES, DASHBOARD])
+    names = set(re.findall(r"\bkube_resolver_\w+\b(?!:)", texts))
+    # There is no cAdvisor here. The test above has the panels that need one.
+    panels = [each for each in panel_queries().values() if "container_" not in each]
+    for expression in [*names, *panels]:
+        eventually(lambda expression=expression: query(expression), timeout=30)

@@ -1,3 +1,8 @@
+{{/*
+`helm upgrade --reuse-values` does not read values.yaml, so the templates allow for the absence of
+any value that an older chart lacked.
+*/}}
+
 {{- define "resolver.name" -}}
 {{- $name := contains .Chart.Name .Release.Name | ternary .Release.Name (printf "%s-%s" .Release.Name .Chart.Name) -}}
 {{- $name | trunc 63 | trimSuffix "-" -}}
@@ -23,15 +28,65 @@ app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 {{- end }}
 
-{{- define "resolver.metadata" -}}
-name: {{ include "resolver.name" . }}
-namespace: {{ .Release.Namespace | quote }}
+{{/*
+An object's metadata. It takes a list of the root context and what is particular to the object:
+`name`, `namespace` (empty for a cluster-scoped one), `labels` and `annotations`.
+*/}}
+{{- define "resolver.metadataWith" -}}
+{{- $ := first . }}{{ $own := last . -}}
+name: {{ $own.name | default (include "resolver.name" $) }}
+{{- with hasKey $own "namespace" | ternary $own.namespace $.Release.Namespace }}
+namespace: {{ quote . }}
+{{- end }}
 labels:
-  {{- include "resolver.labels" . | nindent 2 }}
+  {{- merge dict ($own.labels | default dict) (include "resolver.labels" $ | fromYaml) ($.Values.commonLabels | default dict) | toYaml | nindent 2 }}
+{{- with merge dict ($own.annotations | default dict) ($.Values.commonAnnotations | default dict) }}
+annotations:
+  {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{- define "resolver.metadata" -}}
+{{ include "resolver.metadataWith" (list . dict) }}
+{{- end }}
+
+{{- define "resolver.clusterMetadata" -}}
+{{ include "resolver.metadataWith" (list (first .) (dict "name" (last .) "namespace" "")) }}
+{{- end }}
+
+{{- define "resolver.image" -}}
+{{- $image := .Values.image -}}
+{{- /* With a digest, a default tag would claim a version that nobody has checked. */ -}}
+{{- $tag := $image.tag | default (empty $image.digest | ternary .Chart.AppVersion "") -}}
+{{ $image.repository }}{{ with $tag }}:{{ . }}{{ end }}{{ with $image.digest }}@{{ . }}{{ end }}
+{{- end }}
+
+{{/* Parent charts write global.imagePullSecrets either as names or as references. */}}
+{{- define "resolver.pullSecrets" -}}
+{{- range concat .Values.image.pullSecrets ((.Values.global).imagePullSecrets | default list) }}
+- {{ kindIs "string" . | ternary (dict "name" .) . | toJson }}
+{{- end }}
 {{- end }}
 
 {{- define "resolver.scheme" -}}
 {{ eq .Values.tls.source "none" | ternary "http" "https" }}
+{{- end }}
+
+{{- define "resolver.port" -}}
+{{ .Values.port | default 8080 }}
+{{- end }}
+
+{{- define "resolver.servicePort" -}}
+{{ (.Values.service).port | default (eq .Values.tls.source "none" | ternary 80 443) }}
+{{- end }}
+
+{{/* With 127.0.0.1, which the certificates hold too, localhost is for kubectl port-forward. */}}
+{{- define "resolver.dnsNames" -}}
+- {{ include "resolver.host" . }}
+- {{ include "resolver.host" . }}.{{ .Values.clusterDomain | default "cluster.local" }}
+- {{ include "resolver.globalName" . }}
+- {{ include "resolver.name" . }}
+- localhost
 {{- end }}
 
 {{- define "resolver.tlsSecret" -}}
@@ -40,21 +95,30 @@ labels:
 
 {{/*
 The data of the TLS Secret. A generated certificate is kept across upgrades, and made only once in
-a rendering, so that the Secret and the webhook agree on it.
+a rendering, so that the Secret and the webhook agree on it. Subcharts share .Release, hence the
+Secret's name in the key.
 */}}
 {{- define "resolver.tlsData" -}}
-{{- if not (hasKey .Release "tlsData") -}}
+{{- $key := print "tlsData/" (include "resolver.tlsSecret" .) -}}
+{{- if not (hasKey .Release $key) -}}
   {{- $data := (lookup "v1" "Secret" .Release.Namespace (include "resolver.tlsSecret" .)).data -}}
   {{- if and (not $data) (eq .Values.tls.source "generated") -}}
     {{- $ca := genCA "kube-resolver-ca" 3650 -}}
-    {{- /* The loopback names are for kubectl port-forward. */ -}}
-    {{- $names := list (include "resolver.host" .) (include "resolver.globalName" .) (include "resolver.name" .) "localhost" -}}
+    {{- $names := include "resolver.dnsNames" . | fromYamlArray -}}
     {{- $cert := genSignedCert "kube-resolver" (list "127.0.0.1") $names 3650 $ca -}}
     {{- $data = dict "ca.crt" (b64enc $ca.Cert) "tls.crt" (b64enc $cert.Cert) "tls.key" (b64enc $cert.Key) -}}
   {{- end -}}
-  {{- $_ := set .Release "tlsData" ($data | default dict) -}}
+  {{- $_ := set .Release $key ($data | default dict) -}}
 {{- end -}}
-{{- toYaml .Release.tlsData -}}
+{{- get .Release $key | toYaml -}}
+{{- end }}
+
+{{- define "resolver.autoscalerKinds" -}}
+{{- if .Values.autoscalers -}}
+- {apiGroups: [autoscaling], resources: [horizontalpodautoscalers]}
+- {apiGroups: [autoscaling.k8s.io], resources: [verticalpodautoscalers]}
+- {apiGroups: [keda.sh], resources: [scaledobjects]}
+{{- end }}
 {{- end }}
 
 {{/* RBAC has no metadata-only right, so kinds are named: a wildcard would hand over every Secret. */}}
@@ -72,7 +136,7 @@ a rendering, so that the Secret and the webhook agree on it.
   resources: ["*/scale"]
   verbs: [get]
 {{- $operators := .Values.rbac.operators | ternary (.Files.Get "files/operator-kinds.yaml" | fromYamlArray) list }}
-{{- range concat $operators .Values.rbac.extraKinds }}
+{{- range concat $operators (include "resolver.autoscalerKinds" . | fromYamlArray) .Values.rbac.extraKinds }}
 - apiGroups: {{ toJson .apiGroups }}
   resources: {{ toJson .resources }}
   verbs: [get, list, watch]

@@ -2,8 +2,7 @@
 apiVersion: v1
 kind: ConfigMap
 metadata:
-  {{- include "resolver.metadata" . | nindent 2 }}
-    grafana_dashboard: "1"
+  {{- include "resolver.metadataWith" (list . (dict "labels" (dict "grafana_dashboard" "1"))) | nindent 2 }}
 data:
   kube-resolver.json: |
     {{- .Files.Get "files/dashboard.json" | nindent 4 }}

@@ -1,3 +1,9 @@
+{{- if eq (toString .Values.enabled) "false" }}
+{{- fail (printf "enabled=false takes effect only through `condition: %s.enabled` in a parent's Chart.yaml" .Chart.Name) }}
+{{- end }}
+{{- if and (eq .Values.auth "none") (or .Values.authorizeMetrics .Values.tokenAudiences) }}
+{{- fail "authorizeMetrics and tokenAudiences need auth=kubernetes" }}
+{{- end }}
 {{- $tls := ne .Values.tls.source "none" -}}
 {{- $scheme := include "resolver.scheme" . -}}
 apiVersion: apps/v1
@@ -12,8 +18,8 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "resolver.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
-      {{- with .Values.podAnnotations }}
+        {{- merge (include "resolver.labels" . | fromYaml) .Values.podLabels (.Values.commonLabels | default dict) | toYaml | nindent 8 }}
+      {{- with merge dict (.Values.podAnnotations | default dict) (.Values.commonAnnotations | default dict) }}
       annotations:
         {{- toYaml . | nindent 8 }}
       {{- end }}
@@ -25,17 +31,35 @@ spec:
         {{- toYaml .Values.podSecurityContext | nindent 8 }}
       containers:
         - name: kube-resolver
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+          image: {{ include "resolver.image" . | quote }}
           imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             - serve
-            - --listen=:8080
+            - --listen=:{{ include "resolver.port" . }}
             - --auth={{ .Values.auth }}
             - --log-level={{ .Values.logLevel }}
             # Keep answering until the Service has stopped sending requests here.
             - --shutdown-delay=3s
             {{- range .Values.namespaces }}
             - --namespace={{ . }}
+            {{- end }}
+            {{- range .Values.tokenAudiences }}
+            - {{ print "--token-audience=" . | quote }}
+            {{- end }}
+            {{- if .Values.authorizeMetrics }}
+            - --authorize-metrics
+            {{- end }}
+            {{- if .Values.podState }}
+            - --pod-state
+            {{- end }}
+            {{- range (.Values.inherit).labels }}
+            - --label={{ . }}
+            {{- end }}
+            {{- range (.Values.inherit).annotations }}
+            - --annotation={{ . }}
+            {{- end }}
+            {{- if .Values.autoscalers }}
+            - --autoscalers
             {{- end }}
             {{- if $tls }}
             - --tls-cert=/etc/kube-resolver/tls/tls.crt
@@ -47,9 +71,13 @@ spec:
             {{- range .Values.extraArgs }}
             - {{ quote . }}
             {{- end }}
+          {{- with .Values.extraEnv }}
+          env:
+            {{- toYaml . | nindent 12 }}
+          {{- end }}
           ports:
             - name: {{ $scheme }}
-              containerPort: 8080
+              containerPort: {{ include "resolver.port" . }}
           startupProbe:
             httpGet: {path: /livez, port: {{ $scheme }}, scheme: {{ upper $scheme }}}
             periodSeconds: 2
@@ -86,7 +114,7 @@ spec:
           labelSelector:
             matchLabels:
               {{- include "resolver.selector" . | nindent 14 }}
-      {{- with .Values.image.pullSecrets }}
+      {{- with include "resolver.pullSecrets" . | fromYamlArray }}
       imagePullSecrets:
         {{- toYaml . | nindent 8 }}
       {{- end }}

@@ -11,7 +11,7 @@ spec:
   policyTypes: [Ingress]
   ingress:
     - ports:
-        - port: 8080
+        - port: {{ include "resolver.port" . }}
       from:
         {{- .Values.networkPolicy.from | default (list (dict "podSelector" dict)) | toYaml | nindent 8 }}
 {{- end }}

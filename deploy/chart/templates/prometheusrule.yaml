@@ -2,21 +2,22 @@
 {{- if .Values.monitoring.alerts }}
 {{- $groups = concat $groups (.Files.Get "files/alerts.yaml" | fromYaml).groups }}
 {{- end }}
-{{- if .Values.monitoring.recordingRule }}
+{{- if or .Values.monitoring.workloadRule .Values.monitoring.recordingRule }}
 {{- if and .Values.monitoring.serviceMonitor.enabled (not .Values.monitoring.serviceMonitor.podOwners) }}
-{{- fail "monitoring.recordingRule needs monitoring.serviceMonitor.podOwners" }}
+{{- fail "monitoring.workloadRule and monitoring.recordingRule need monitoring.serviceMonitor.podOwners" }}
 {{- end }}
-{{- $groups = concat $groups (.Files.Get "files/recording-rules.yaml" | fromYaml).groups }}
+{{- range (.Files.Get "files/recording-rules.yaml" | fromYaml).groups }}
+{{- if or $.Values.monitoring.recordingRule (eq .name "kube-resolver.workloads") }}
+{{- $groups = append $groups . }}
+{{- end }}
+{{- end }}
 {{- end }}
 
 {{- if $groups }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "resolver.metadata" . | nindent 2 }}
-    {{- with .Values.monitoring.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "resolver.metadataWith" (list . (dict "labels" .Values.monitoring.labels)) | nindent 2 }}
 spec:
   groups:
     {{- toYaml $groups | nindent 4 }}

@@ -3,27 +3,21 @@
 apiVersion: v1
 kind: ServiceAccount
 metadata:
-  {{- include "resolver.metadata" . | nindent 2 }}
+  {{- include "resolver.metadataWith" (list . (dict "annotations" (.Values.serviceAccount).annotations)) | nindent 2 }}
 
 {{- range .Values.namespaces }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
-  name: {{ $name }}
-  namespace: {{ quote . }}
-  labels:
-    {{- include "resolver.labels" $ | nindent 4 }}
+  {{- include "resolver.metadataWith" (list $ (dict "name" $name "namespace" .)) | nindent 2 }}
 rules:
   {{- include "resolver.rules" $ | nindent 2 }}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:
-  name: {{ $name }}
-  namespace: {{ quote . }}
-  labels:
-    {{- include "resolver.labels" $ | nindent 4 }}
+  {{- include "resolver.metadataWith" (list $ (dict "name" $name "namespace" .)) | nindent 2 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: Role
@@ -37,19 +31,20 @@ roleRef:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ $name }}
-  labels:
-    {{- include "resolver.labels" . | nindent 4 }}
+  {{- include "resolver.clusterMetadata" (list . $name) | nindent 2 }}
 rules:
   {{- include "resolver.rules" . | nindent 2 }}
+  {{- if or (.Values.inherit).labels (.Values.inherit).annotations }}
+  - apiGroups: [""]
+    resources: [namespaces]
+    verbs: [get, list, watch]
+  {{- end }}
 ---
 # Lets an operator's own chart grant its kinds, with a ClusterRole that has this label.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
-  name: {{ $name }}:aggregated
-  labels:
-    {{- include "resolver.labels" . | nindent 4 }}
+  {{- include "resolver.clusterMetadata" (list . (print $name ":aggregated")) | nindent 2 }}
 aggregationRule:
   clusterRoleSelectors:
     - matchLabels:
@@ -66,9 +61,7 @@ aggregationRule:
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
-  name: {{ $binding }}
-  labels:
-    {{- include "resolver.labels" $ | nindent 4 }}
+  {{- include "resolver.clusterMetadata" (list $ $binding) | nindent 2 }}
 roleRef:
   apiGroup: rbac.authorization.k8s.io
   kind: ClusterRole

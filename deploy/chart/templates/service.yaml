@@ -2,11 +2,11 @@
 apiVersion: v1
 kind: Service
 metadata:
-  {{- include "resolver.metadata" . | nindent 2 }}
+  {{- include "resolver.metadataWith" (list . (dict "annotations" (.Values.service).annotations)) | nindent 2 }}
 spec:
   selector:
     {{- include "resolver.selector" . | nindent 4 }}
   ports:
     - name: {{ $scheme }}
-      port: {{ eq $scheme "https" | ternary 443 80 }}
+      port: {{ include "resolver.servicePort" . }}
       targetPort: {{ $scheme }}

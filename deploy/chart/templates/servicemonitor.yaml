@@ -21,19 +21,18 @@ bearerTokenFile: /var/run/secrets/kubernetes.io/serviceaccount/token
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "resolver.metadata" . | nindent 2 }}
-    {{- with .Values.monitoring.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "resolver.metadataWith" (list . (dict "labels" .Values.monitoring.labels)) | nindent 2 }}
 spec:
-  # The alerts and the dashboard look for job="kube-resolver", whatever the release is called.
-  jobLabel: app.kubernetes.io/name
   selector:
     matchLabels:
       {{- include "resolver.selector" . | nindent 6 }}
   endpoints:
     - path: /metrics
       {{- include "resolver.endpoint" . | nindent 6 }}
+      # The alerts and the dashboard look for this job, whatever the release or a parent calls us.
+      relabelings:
+        - targetLabel: job
+          replacement: kube-resolver
     {{- if .Values.monitoring.serviceMonitor.podOwners }}
     {{- /* Scraped one namespace at a time, it needs no cluster-wide right. */}}
     {{- range .Values.namespaces | default (list "") }}

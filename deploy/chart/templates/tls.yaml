@@ -2,10 +2,7 @@
 apiVersion: v1
 kind: Secret
 metadata:
-  name: {{ include "resolver.tlsSecret" . }}
-  namespace: {{ .Release.Namespace | quote }}
-  labels:
-    {{- include "resolver.labels" . | nindent 4 }}
+  {{- include "resolver.metadataWith" (list . (dict "name" (include "resolver.tlsSecret" .))) | nindent 2 }}
 type: kubernetes.io/tls
 data:
   {{- include "resolver.tlsData" . | nindent 2 }}
@@ -18,9 +15,8 @@ metadata:
 spec:
   secretName: {{ include "resolver.tlsSecret" . }}
   dnsNames:
-    - {{ include "resolver.host" . }}
-    - {{ include "resolver.globalName" . }}
-    - {{ include "resolver.name" . }}
+    {{- include "resolver.dnsNames" . | nindent 4 }}
+  ipAddresses: [127.0.0.1]
   issuerRef:
     {{- $_ := required "tls.source=certManager needs tls.issuerRef.name" .Values.tls.issuerRef.name }}
     {{- toYaml .Values.tls.issuerRef | nindent 4 }}

@@ -2,16 +2,15 @@
 {{- if eq .Values.tls.source "none" }}
 {{- fail "webhook.enabled needs TLS: the API server calls webhooks over nothing else" }}
 {{- end }}
+{{- $annotations := dict }}
+{{- if eq .Values.tls.source "certManager" }}
+{{- $_ := set $annotations "cert-manager.io/inject-ca-from" (printf "%s/%s" .Release.Namespace (include "resolver.name" .)) }}
+{{- end }}
+{{- $autoscalers := include "resolver.autoscalerKinds" . | fromYamlArray }}
 apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
-  name: {{ include "resolver.globalName" . }}
-  labels:
-    {{- include "resolver.labels" . | nindent 4 }}
-  {{- if eq .Values.tls.source "certManager" }}
-  annotations:
-    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/{{ include "resolver.name" . }}
-  {{- end }}
+  {{- include "resolver.metadataWith" (list . (dict "name" (include "resolver.globalName" .) "namespace" "" "annotations" $annotations)) | nindent 2 }}
 webhooks:
   - name: {{ include "resolver.host" . }}
     admissionReviewVersions: [v1]
@@ -22,13 +21,14 @@ webhooks:
       service:
         name: {{ include "resolver.name" . }}
         namespace: {{ .Release.Namespace | quote }}
+        port: {{ include "resolver.servicePort" . }}
         path: /admit
       {{- if ne .Values.tls.source "certManager" }}
       {{- $ca := b64enc .Values.webhook.caBundle | default (get (include "resolver.tlsData" . | fromYaml) "ca.crt") }}
       caBundle: {{ required "set webhook.caBundle: no ca.crt could be read from tls.secretName" $ca }}
       {{- end }}
     rules:
-      {{- range .Values.webhook.kinds }}
+      {{- range concat .Values.webhook.kinds $autoscalers }}
       - apiGroups: {{ toJson .apiGroups }}
         apiVersions: ["*"]
         resources: {{ toJson .resources }}
@@ -47,7 +47,11 @@ webhooks:
           {{- end }}
     {{- if semverCompare ">=1.28-0" .Capabilities.KubeVersion.Version }}
     matchConditions:
-      - name: has-owners
-        expression: has(object.metadata.ownerReferences)
+      - name: has-references
+        expression: >-
+          has(object.metadata.ownerReferences)
+          {{- range $autoscalers }}
+          || request.resource.resource in {{ toJson .resources }}
+          {{- end }}
     {{- end }}
 {{- end }}
