@@ -172,7 +172,8 @@ class Api:
 
     async def _read(self, path: str, accept: str) -> bytearray:
         self._fail_in_outage()
-        return await self.client.fetch(path, accept=accept, seconds=_READ_TIMEOUT)
+        seconds = self.client.request_timeout or _READ_TIMEOUT
+        return await self.client.fetch(path, accept=accept, seconds=seconds)
 
     def _fail_in_outage(self) -> None:
         """Someone waits for this read, and it would only run into its timeout."""

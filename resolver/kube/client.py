@@ -1,28 +1,31 @@
 """Authenticated requests with deadlines, and a heartbeat that finds silent connections."""
 
 import asyncio
+import errno
+import math
 import socket
-from collections.abc import AsyncIterator, Callable, Mapping
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager, contextmanager, nullcontext, suppress
 from typing import Any
 
 import aiohttp
 import msgspec
 from aiohttp.http import HttpProcessingError
-from kubernetes_asyncio.client.rest import RESTClientObject
 
 from resolver import __version__
 from resolver.kube.credentials import Credential, Credentials
 from resolver.kube.errors import (
     ApiError,
-    CredentialsFailed,
+    Disconnected,
     Status,
     Undecodable,
     Unreachable,
     error_from,
 )
 from resolver.kube.protobuf import PROTOBUF, decode_status
+from resolver.kube.transport import Transport
 
+KUBECTL_RETRIES = 10
 JSON = "application/json"
 AGGREGATED_DISCOVERY = ",".join(
     [
@@ -36,6 +39,8 @@ _CHUNK = 256 * 1024
 _LARGEST_BODY = 1024**3
 _HEARTBEAT_INTERVAL = 8
 _HEARTBEAT_TIMEOUT = 5
+_PAUSE_AFTER_RESET = 1
+_LONGEST_PAUSE = 60
 
 
 class Reply:
@@ -51,6 +56,14 @@ class Reply:
     def allow(self, seconds: float) -> None:
         if not self._deadline.expired():
             self._deadline.reschedule(self._loop.time() + seconds)
+
+    @contextmanager
+    def paused(self) -> Iterator[None]:
+        """The time spent in here does not count against the deadline."""
+        remaining = (self._deadline.when() or math.inf) - self._loop.time()
+        self.allow(math.inf)
+        yield
+        self.allow(remaining)
 
     async def chunk(self) -> bytes:
         """The next bytes, few enough to decode without holding up other tasks; b"" at the end."""
@@ -79,33 +92,42 @@ class Reply:
                 sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_KEEPCNT, 3)
 
 
-class _Pool:
-    """Connections made with one set of certificates. Once replaced, it closes when idle."""
-
-    def __init__(self, identity: Credential) -> None:
-        try:
-            self.rest: Any = RESTClientObject(identity.configuration)
-        except OSError as error:
-            raise CredentialsFailed(f"cannot load the kubeconfig's certificates: {error}") from None
-        self.tls_material = identity.tls_material
-        self.requests = 0
-
-
 class RestClient:
-    def __init__(self, credentials: Credentials) -> None:
+    def __init__(
+        self,
+        credentials: Credentials,
+        *,
+        retries: int = 0,
+        request_timeout: float | None = None,
+        compress: bool = False,
+    ) -> None:
+        """The keywords are for callers that ask once, and have no cache to fall back on.
+
+        `retries` is how often a request is sent again where client-go would. `request_timeout`
+        replaces the time limits of single reads and of discovery; 0 means none, as for kubectl.
+        `compress` accepts gzip, except on watches.
+        """
         self._credentials = credentials
-        self._pool: _Pool | None = None
+        self._retries = retries
+        self._compress = compress and not credentials.context.cluster.disable_compression
+        self._transport: Transport | None = None
+        self._open_transports: set[Transport] = set()
         self._in_flight: set[Reply] = set()
-        self.server: str = credentials.context.cluster["server"].rstrip("/")
+        self._closed = False
+        self.request_timeout = math.inf if request_timeout == 0 else request_timeout
+        self.server = credentials.context.cluster.server.partition("?")[0].rstrip("/")
         self.outage: Unreachable | None = None
         """Set from a failed heartbeat until the next reply of any kind."""
 
     async def verify(self) -> None:
         """Fail now, with CredentialsFailed, on what would fail every request."""
-        await self._pool_for(await self._credentials.current())
+        self._transport_for(await self._credentials.current())
 
     async def close(self) -> None:
-        await self._replace_pool(None)
+        """Leave no connection, task or plugin behind. Requests fail from now on."""
+        self._closed = True
+        await self._credentials.close()
+        await self._close_transports()
 
     @asynccontextmanager
     async def request(
@@ -118,31 +140,37 @@ class RestClient:
         headers: Mapping[str, str] | None = None,
         body: object = None,
     ) -> AsyncIterator[Reply]:
-        """GET `path`, or POST a review `body`. Every failure comes out as an ApiError."""
+        """GET `path`, or POST a review `body`. Every failure comes out as an ApiError.
+
+        Each attempt has `seconds`. None follows once the reply has been handed out.
+        """
+        # A watch comes as several gzip members, which some aiohttp versions silently cut short.
+        compress = self._compress and "watch" not in (query or {})
         headers = {
             "Accept": accept,
-            # Some aiohttp versions silently cut a stream of several gzip members short.
-            "Accept-Encoding": "identity",
+            "Accept-Encoding": "gzip" if compress else "identity",
             "User-Agent": f"kube-resolver/{__version__}",
             **(headers or {}),
         }
-        async with self._guarded(seconds) as reply:
-            identity = await self._credentials.current()
-            async with self._send(identity, path, query, headers, body) as reply.response:
-                rejected = reply.response.status == 401
-                renewed = await self._credentials.current(identity) if rejected else identity
-                if renewed is identity:
-                    yield await _checked(reply)
-                    return
-            async with self._send(renewed, path, query, headers, body) as reply.response:
-                yield await _checked(reply)
+        async with AsyncExitStack() as stack:
+            for retries_left in reversed(range(self._retries + 1)):
+                try:
+                    attempt = self._attempt(path, query, headers, body, seconds)
+                    reply = await stack.enter_async_context(attempt)
+                    break
+                except ApiError as error:
+                    pause = _pause_before_retry(error, is_get=body is None)
+                    if pause is None or not retries_left:
+                        raise
+                await asyncio.sleep(pause)
+            yield reply
 
     async def fetch(self, path: str, *, seconds: float, **options: Any) -> bytearray:
         async with self.request(path, seconds=seconds, **options) as reply:
             return await reply.body()
 
     async def heartbeat(self, on_discovery: Callable[[bool], None] | None = None) -> None:
-        """Run forever. A quiet watch and a dead one look alike, so ask on another connection.
+        """Run until closed. A quiet watch and a dead one look alike, so ask on another connection.
 
         That connection is long-lived, like the watches: what silently drops them drops it too.
         It asks for the API groups, so that discovery needs no polling of its own: `on_discovery`
@@ -152,7 +180,7 @@ class RestClient:
         loop = asyncio.get_running_loop()
         etag = ""
         try:
-            while True:
+            while not self._closed:
                 asked_at = loop.time()
                 try:
                     changed, etag = await probe._groups_changed(etag)
@@ -166,7 +194,7 @@ class RestClient:
                         on_discovery(changed)
                 await asyncio.sleep(1 if self.outage else _HEARTBEAT_INTERVAL)
         finally:
-            await probe.close()
+            await probe._close_transports()
 
     async def _groups_changed(self, etag: str) -> tuple[bool, str]:
         headers = {"If-None-Match": etag} if etag else {}
@@ -184,7 +212,34 @@ class RestClient:
         for reply in self._in_flight:
             if reply.heard_at <= since:
                 reply.allow(0)
-        await self._replace_pool(None)  # Its idle connections are as dead as the busy ones.
+        self._transport = None  # Its idle connections are as dead as the busy ones.
+        await self._close_replaced_transports()
+
+    @asynccontextmanager
+    async def _attempt(
+        self,
+        path: str,
+        query: Mapping[str, str] | None,
+        headers: dict[str, str],
+        body: object,
+        seconds: float,
+    ) -> AsyncIterator[Reply]:
+        """One request, and a second if the first got a 401 and there is a newer credential."""
+        async with self._guarded(seconds) as reply:
+            identity = await self._identity(reply)
+            async with self._send(identity, path, query, headers, body) as reply.response:
+                rejected = reply.response.status == 401
+                renewed = await self._identity(reply, identity) if rejected else identity
+                if renewed is identity:
+                    yield await _checked(reply)
+                    return
+            async with self._send(renewed, path, query, headers, body) as reply.response:
+                yield await _checked(reply)
+
+    async def _identity(self, reply: Reply, rejected: Credential | None = None) -> Credential:
+        self._fail_if_closed()
+        with reply.paused() if self._credentials.interactive else nullcontext():
+            return await self._credentials.current(rejected)
 
     @asynccontextmanager
     async def _guarded(self, seconds: float) -> AsyncIterator[Reply]:
@@ -199,8 +254,10 @@ class RestClient:
         except TimeoutError:
             raise Unreachable(f"the API server at {self.server} did not answer in time") from None
         except (aiohttp.ClientError, HttpProcessingError, OSError) as error:
-            cause = " ".join(str(error).split())[:300] or type(error).__name__
-            raise Unreachable(f"cannot reach the API server at {self.server}: {cause}") from None
+            failure = Disconnected if _is_reset(error) else Unreachable
+            raise failure(
+                f"cannot reach the API server at {self.server}: {_cause(error)}"
+            ) from None
 
     @asynccontextmanager
     async def _send(
@@ -213,31 +270,65 @@ class RestClient:
     ) -> AsyncIterator[aiohttp.ClientResponse]:
         if identity.authorization:
             headers = headers | {"Authorization": identity.authorization}
-        pool = await self._pool_for(identity)
-        pool.requests += 1
+        transport = self._transport_for(identity)
+        transport.requests += 1
         try:
-            method = "GET" if body is None else "POST"
-            async with await pool.rest.request(
-                method, self.server + path, query, headers, body, _preload_content=False
-            ) as response:
+            async with transport.exchange(self.server + path, query, headers, body) as response:
                 self.outage = None
                 yield response
         finally:
-            pool.requests -= 1
-            if pool is not self._pool and not pool.requests:
-                await pool.rest.close()
+            transport.requests -= 1
+            await self._close_replaced_transports()
 
-    async def _pool_for(self, identity: Credential) -> _Pool:
-        pool = self._pool
-        if pool is None or pool.tls_material != identity.tls_material:
-            pool = _Pool(identity)
-            await self._replace_pool(pool)
-        return pool
+    def _transport_for(self, identity: Credential) -> Transport:
+        self._fail_if_closed()
+        if self._transport is None or self._transport.config is not identity.transport:
+            self._transport = Transport(identity.transport)
+            self._open_transports.add(self._transport)
+        return self._transport
 
-    async def _replace_pool(self, pool: _Pool | None) -> None:
-        old, self._pool = self._pool, pool
-        if old and not old.requests:
-            await old.rest.close()
+    def _fail_if_closed(self) -> None:
+        if self._closed:
+            raise Unreachable("the client is closed")
+
+    async def _close_replaced_transports(self) -> None:
+        """One that still carries a watch stays open until that ends."""
+        for transport in self._open_transports - {self._transport}:
+            if not transport.requests:
+                self._open_transports.discard(transport)
+                await transport.close()
+
+    async def _close_transports(self) -> None:
+        self._transport = None
+        while self._open_transports:
+            await self._open_transports.pop().close()
+        await asyncio.sleep(0)  # The loop closes an aborted socket in its next turn.
+
+
+def _cause(error: Exception) -> str:
+    text = str(error)
+    # The text of these two quotes the URL, which for a proxy holds its password.
+    if isinstance(error, aiohttp.ClientHttpProxyError):
+        text = f"the proxy answered {error.status} {error.message}"
+    elif isinstance(error, aiohttp.ClientResponseError):
+        text = error.message
+    return " ".join(text.split())[:300] or type(error).__name__
+
+
+def _is_reset(error: Exception) -> bool:
+    """Whether the peer hung up, as a server that is shutting down does."""
+    cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
+    hung_up = isinstance(cause, aiohttp.ServerDisconnectedError | ConnectionResetError)
+    return hung_up or getattr(cause, "errno", None) == errno.ECONNRESET
+
+
+def _pause_before_retry(error: ApiError, is_get: bool) -> float | None:
+    """client-go's rule for what is sent again, except that nobody is kept waiting for hours."""
+    if isinstance(error, Disconnected):
+        return _PAUSE_AFTER_RESET if is_get else None
+    return (
+        error.retry_after if error.invites_retry and error.retry_after <= _LONGEST_PAUSE else None
+    )
 
 
 async def _checked(reply: Reply) -> Reply:
@@ -254,4 +345,6 @@ async def _checked(reply: Reply) -> Reply:
         status = Status(message=body[:200].decode(errors="replace"))  # A 429 is plain text.
     status.code = response.status
     retry_after = response.headers.get("Retry-After", "")
-    raise error_from(status, float(retry_after) if retry_after.isdecimal() else 0)
+    error = error_from(status, float(retry_after) if retry_after.isdecimal() else 0)
+    error.invites_retry = retry_after.isdecimal() and (status.code == 429 or status.code >= 500)
+    raise error

@@ -4,21 +4,21 @@ import asyncio
 import math
 import time
 from base64 import b64encode
+from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from ipaddress import ip_address
-from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import getproxies, proxy_bypass
+from dataclasses import dataclass, replace
+from urllib.parse import quote
 
-from kubernetes_asyncio.client import Configuration
-from kubernetes_asyncio.config.config_exception import ConfigException
-from kubernetes_asyncio.config.kube_config import KubeConfigLoader
+from yarl import URL
 
+from resolver.kube.auth_provider import stored_id_token
 from resolver.kube.errors import ConfigError, CredentialsFailed
 from resolver.kube.exec_plugin import run_plugin
-from resolver.kube.kubeconfig import Context, load_context
+from resolver.kube.kubeconfig import Context, Overrides, load_context
+from resolver.kube.kubeconfig_entries import UserEntry
+from resolver.kube.proxies import parse_proxy, proxy_from_environment
+from resolver.kube.tls import TlsConfig
+from resolver.kube.transport import TransportConfig
 
 _REREAD_INTERVAL = 60
 _EXPIRY_MARGIN = 10
@@ -28,28 +28,55 @@ _SHORTEST_LIFE = 1
 
 @dataclass(frozen=True, repr=False)
 class Credential:
-    configuration: Configuration
+    transport: TransportConfig
     authorization: str | None
-    tls_material: tuple[bytes, ...]
-    """When this changes, connections must be made anew."""
     expires_at: float
 
 
 class Credentials:
-    def __init__(self, kubeconfig: str | None = None, context: str | None = None) -> None:
-        """Raises ConfigError. The files are only ever read."""
+    def __init__(
+        self,
+        kubeconfig: str | None = None,
+        context: str | None = None,
+        *,
+        interactive: bool = False,
+        cluster: str | None = None,
+        user: str | None = None,
+        token: str | None = None,
+        as_user: str | None = None,
+        as_groups: Sequence[str] = (),
+        as_uid: str | None = None,
+    ) -> None:
+        """Raises ConfigError. The files are only ever read.
+
+        `interactive` lets a plugin use the terminal. The other keywords are kubectl's flags.
+        """
+        overrides = Overrides(context, cluster, user, token, as_user, as_groups, as_uid)
+        self.context = load_context(kubeconfig, overrides)
+        self.interactive = interactive
         self._kubeconfig = kubeconfig
-        self.context = load_context(kubeconfig, context)
+        self._overrides = replace(overrides, context=self.context.name)
+        self._transport: TransportConfig | None = None
         self._loading: asyncio.Task[Credential] | None = None
         self._loaded_at = 0.0
 
     async def current(self, rejected: Credential | None = None) -> Credential:
         """The identity to send. Pass the one that got a 401 to have it replaced."""
         if self._loading is None or self._is_outdated(self._loading, rejected):
-            self._loading = asyncio.create_task(self._load())
+            self._loading = asyncio.create_task(self._load(reread=self._loading is not None))
             self._loading.add_done_callback(self._note_loaded)
-        # Shielded: a read with a short deadline must not abort a slow plugin for everyone.
-        return await asyncio.shield(self._loading)
+        loading = self._loading
+        if not loading.done():
+            # Not a plain await: a read with a short deadline must not abort a plugin for everyone.
+            await asyncio.wait([loading])
+        if loading.cancelled():
+            raise CredentialsFailed("the client was closed while it waited for credentials")
+        return loading.result()
+
+    async def close(self) -> None:
+        """End a plugin that is still running."""
+        if self._loading and self._loading.cancel():
+            await asyncio.wait([self._loading])
 
     def _note_loaded(self, loading: asyncio.Task[Credential]) -> None:
         self._loaded_at = time.time()
@@ -64,79 +91,75 @@ class Credentials:
             return True
         return loading.result() is rejected or now >= loading.result().expires_at
 
-    async def _load(self) -> Credential:
-        if not self.context.in_cluster:
+    async def _load(self, reread: bool) -> Credential:
+        if reread and not self.context.in_cluster:
             # Keep what was read before while the file is being replaced, or names another server.
             with suppress(ConfigError):
-                reread = load_context(self._kubeconfig, self.context.name)
-                if reread.cluster["server"] == self.context.cluster["server"]:
-                    self.context = reread
-        try:
-            user, expires_at = await _current_user(self.context)
-            return await _identity(self.context, user, expires_at)
-        except (ConfigException, OSError) as error:
-            raise CredentialsFailed(f"cannot load credentials: {error}") from None
-        except Exception as error:  # The loader fails in many ways, some of which quote secrets.
-            if isinstance(error, CredentialsFailed):
-                raise
-            raise CredentialsFailed(
-                f"the credentials of context {self.context.name!r} are malformed "
-                f"({type(error).__name__})"
-            ) from None
+                context = load_context(self._kubeconfig, self._overrides)
+                if context.cluster.server == self.context.cluster.server:
+                    self.context = context
+        credential = await _credential(self.context, self.interactive)
+        if self._transport and self._transport == credential.transport:
+            return replace(credential, transport=self._transport)  # Its TLS context is built.
+        self._transport = credential.transport
+        return credential
 
 
-async def _current_user(context: Context) -> tuple[dict[str, Any], float]:
-    """The context's user with its token file or plugin turned into plain values."""
-    user = dict(context.user)
-    if "tokenFile" in user:
-        user["token"] = await asyncio.to_thread(Path(user.pop("tokenFile")).read_text)
-    if "exec" not in user:
-        return user, time.time() + _REREAD_INTERVAL
+async def _credential(context: Context, interactive: bool) -> Credential:
+    cluster, user = context.cluster, context.user
+    proxy, impersonation = _proxy(context), _impersonation(user)
+    expires_at = time.time() + _REREAD_INTERVAL
+    if URL(cluster.server).scheme == "http":  # Like kubectl, send no secret in the clear.
+        return Credential(TransportConfig(None, proxy, impersonation), None, expires_at)
 
-    credential = await run_plugin(user.pop("exec"), context.cluster)
-    if credential.token:
-        user["token"] = credential.token
-    if credential.client_certificate_data:
-        user["client-certificate-data"] = b64encode(credential.client_certificate_data.encode())
-        user["client-key-data"] = b64encode(credential.client_key_data.encode())
-    expiry = credential.expiration_timestamp
-    return user, expiry.timestamp() - _EXPIRY_MARGIN if expiry else math.inf
+    authority, certificate = cluster.authority(), user.certificate()
+    key = user.key() if certificate else b""
+    authorization = _stored_authorization(user)
+    # As in client-go, any other credential makes the plugin needless.
+    if user.exec and not (authorization or certificate):
+        issued = await run_plugin(user.exec, cluster, interactive)
+        authorization = _bearer(issued.token) if issued.token else None
+        certificate = (issued.client_certificate_data or "").encode()
+        key = (issued.client_key_data or "").encode()
+        expiry = issued.expiration_timestamp
+        expires_at = expiry.timestamp() - _EXPIRY_MARGIN if expiry else math.inf
+    tls = TlsConfig(
+        authority, cluster.insecure_skip_tls_verify, cluster.tls_server_name, certificate, key
+    )
+    return Credential(TransportConfig(tls, proxy, impersonation), authorization, expires_at)
 
 
-async def _identity(context: Context, user: dict[str, Any], expires_at: float) -> Credential:
-    if "as" in user:
-        raise CredentialsFailed("the kubeconfig's user impersonates another, which is unsupported")
-    config = {
-        "current-context": "it",
-        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
-        "clusters": [{"name": "it", "cluster": context.cluster}],
-        "users": [{"name": "it", "user": user}],
-    }
-    configuration = Configuration()
-    await KubeConfigLoader(config).load_and_set(configuration)
-    # Each watch holds a connection, and every other request has a limit of its own.
-    configuration.connection_pool_maxsize = 0
-    # Python 3.13 alone refuses the CAs of older clusters, which every Go client accepts.
-    configuration.disable_strict_ssl_verification = True
-    configuration.trust_env = False
-    if not configuration.proxy and not context.in_cluster:
-        configuration.proxy = _proxy_from_environment(context.cluster["server"])
+def _stored_authorization(user: UserEntry) -> str | None:
+    if token := user.current_token():
+        return _bearer(token)
+    if user.username:
+        return "Basic " + b64encode(f"{user.username}:{user.password}".encode()).decode()
+    return _bearer(stored_id_token(user.auth_provider)) if user.auth_provider else None
 
-    authorization = " ".join(configuration.api_key.get("BearerToken", "").split())
-    if not (authorization.isascii() and authorization.isprintable()):
+
+def _bearer(token: str) -> str:
+    token = token.strip()
+    if not (token.isascii() and token.isprintable()):
         raise CredentialsFailed("the token holds characters that no token has")
-    files = (configuration.ssl_ca_cert, configuration.cert_file, configuration.key_file)
-    return Credential(configuration, authorization or None, _contents(files), expires_at)
+    return f"Bearer {token}"
 
 
-def _contents(files: tuple[str | None, ...]) -> tuple[bytes, ...]:
-    return tuple(Path(file).read_bytes() for file in files if file)
+def _impersonation(user: UserEntry) -> tuple[tuple[str, str], ...]:
+    headers = [("Impersonate-Group", group) for group in user.as_groups]
+    if user.as_uid:
+        headers.append(("Impersonate-Uid", user.as_uid))
+    for key, values in user.as_user_extra.items():
+        headers += [(f"Impersonate-Extra-{quote(key, safe='')}", value) for value in values]
+    if user.as_user:
+        headers.append(("Impersonate-User", user.as_user))
+    elif headers:
+        raise CredentialsFailed("to impersonate a group, a UID or extras, name a user too (--as)")
+    if not all(value.isprintable() for _, value in headers):
+        raise CredentialsFailed("a name to impersonate holds a control character")
+    return tuple(headers)
 
 
-def _proxy_from_environment(server: str) -> str | None:
-    url = urlsplit(server)
-    host = url.hostname or ""
-    with suppress(ValueError):
-        if ip_address(host).is_loopback:
-            return None
-    return None if host == "localhost" or proxy_bypass(host) else getproxies().get(url.scheme)
+def _proxy(context: Context) -> URL | None:
+    if context.cluster.proxy_url:
+        return parse_proxy(context.cluster.proxy_url, "the kubeconfig's proxy-url")
+    return None if context.in_cluster else proxy_from_environment(URL(context.cluster.server))

@@ -86,6 +86,7 @@ class Discovery:
 
     def __init__(self, client: RestClient) -> None:
         self._client = client
+        self._seconds = client.request_timeout or _TIMEOUT
         self._indexes: dict[str, tuple[str, _Index]] = {}
         self._versions: _Versions = {}
         self._last_served: dict[str, list[Resource]] = {}
@@ -112,7 +113,7 @@ class Discovery:
         etag, index = self._indexes.get(path, ("", _Index()))
         headers = {"If-None-Match": etag} if etag else {}
         async with self._client.request(
-            path, accept=AGGREGATED_DISCOVERY, headers=headers, seconds=_TIMEOUT
+            path, accept=AGGREGATED_DISCOVERY, headers=headers, seconds=self._seconds
         ) as reply:
             if reply.response.status != 304:
                 index = decode(await reply.body(), _Index)
@@ -137,7 +138,7 @@ class Discovery:
 
     async def _resource_list(self, api_version: str) -> list[Resource] | None:
         try:
-            body = await self._client.fetch(api_path(api_version), seconds=_TIMEOUT)
+            body = await self._client.fetch(api_path(api_version), seconds=self._seconds)
             listed = decode(body, _ResourceList).resources or []
         except (ObjectNotFound, NotServed):
             return []  # Its last CRD was deleted a moment ago.

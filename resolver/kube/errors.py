@@ -8,6 +8,9 @@ class ConfigError(Exception):
 
 
 class ApiError(Exception):
+    invites_retry = False
+    """Whether this is a 429 or a 5xx that came with a Retry-After header."""
+
     def __init__(self, message: str, retry_after: float = 0) -> None:
         super().__init__(message)
         self.retry_after = retry_after
@@ -17,8 +20,12 @@ class Unreachable(ApiError):
     """The connection could not be made, broke, or went silent."""
 
 
+class Disconnected(Unreachable):
+    """The server, or something on the way to it, hung up."""
+
+
 class CredentialsFailed(ApiError):
-    """A token file could not be read, or a credential plugin failed."""
+    """A token, a certificate or a proxy setting is unusable, or a credential plugin failed."""
 
 
 class Undecodable(ApiError):

@@ -5,87 +5,143 @@ kubernetes_asyncio's runner cannot end a plugin that hangs, and forgets when a c
 
 import asyncio
 import os
+import shutil
+import signal
+import sys
+from asyncio.subprocess import DEVNULL, PIPE
 from contextlib import suppress
 from datetime import datetime
-from typing import Any
 
 import msgspec
 
 from resolver.kube.errors import CredentialsFailed
+from resolver.kube.kubeconfig_entries import ClusterEntry, ExecConfig
 
 _TIMEOUT = 60
+_LOGIN_TIMEOUT = 600
+_KEPT_OUTPUT = 1024**2
+_CONFIG_EXTENSION = "client.authentication.k8s.io/exec"
+_STDIN, _STDOUT, _STDERR = range(3)
 
 
-class _Variable(msgspec.Struct):
-    name: str
-    value: str = ""
-
-
-class _Plugin(msgspec.Struct, rename="camel"):
-    api_version: str
-    command: str
-    args: list[str] | None = None
-    env: list[_Variable] | None = None
-    provide_cluster_info: bool = False
-    install_hint: str = ""
-
-
-class ExecCredential(msgspec.Struct, rename="camel"):
-    token: str = ""
-    client_certificate_data: str = ""
-    client_key_data: str = ""
+class ExecCredentialStatus(msgspec.Struct, rename="camel"):
+    token: str | None = None
+    client_certificate_data: str | None = None
+    client_key_data: str | None = None
     expiration_timestamp: datetime | None = None
 
 
-class _Output(msgspec.Struct):
-    status: ExecCredential
+class _ExecCredential(msgspec.Struct):
+    status: ExecCredentialStatus
 
 
-async def run_plugin(config: object, cluster: dict[str, Any]) -> ExecCredential:
-    try:
-        plugin = msgspec.convert(config, _Plugin)
-    except msgspec.ValidationError as error:
-        raise CredentialsFailed(f"the kubeconfig's exec entry is invalid: {error}") from None
-    output = await _output_of(plugin, cluster)
-    try:
-        credential = msgspec.json.decode(output, type=_Output).status
-    except (msgspec.DecodeError, UnicodeError):
-        credential = ExecCredential()
-    if not (credential.token or credential.client_certificate_data):
-        raise CredentialsFailed(f"credential plugin {plugin.command} printed no ExecCredential")
-    return credential
+class _PluginRun(asyncio.SubprocessProtocol):
+    """Not `communicate()`, which would also wait for a browser or an agent that a plugin starts."""
+
+    def __init__(self) -> None:
+        self.output = {_STDOUT: bytearray(), _STDERR: bytearray()}
+        self.closed = {_STDOUT: asyncio.Event(), _STDERR: asyncio.Event()}
+        self.exited = asyncio.Event()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        self.output[fd] += data
+        del self.output[fd][:-_KEPT_OUTPUT]
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        if fd in self.closed:
+            self.closed[fd].set()
+
+    def process_exited(self) -> None:
+        self.exited.set()
+
+    def failure(self, what: str) -> CredentialsFailed:
+        complaint = self.output[_STDERR].decode(errors="replace").strip().rpartition("\n")[2]
+        return CredentialsFailed(f"{what}: {complaint[:200]}" if complaint else what)
 
 
-async def _output_of(plugin: _Plugin, cluster: dict[str, Any]) -> bytes:
-    spec: dict[str, Any] = {"interactive": False}
-    if plugin.provide_cluster_info:
-        spec["cluster"] = cluster
-    request = {"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec}
-    variables = {variable.name: variable.value for variable in plugin.env or []}
-    variables["KUBERNETES_EXEC_INFO"] = msgspec.json.encode(request).decode()
+async def run_plugin(
+    plugin: ExecConfig, cluster: ClusterEntry, interactive: bool
+) -> ExecCredentialStatus:
+    """`interactive` gives it our standard error, and time for a person to log in."""
     name = f"credential plugin {plugin.command}"
-    try:
-        process = await asyncio.create_subprocess_exec(
-            plugin.command,
-            *plugin.args or [],
-            env=os.environ | variables,
-            stdin=asyncio.subprocess.DEVNULL,
-            stdout=asyncio.subprocess.PIPE,
-            stderr=asyncio.subprocess.PIPE,
+    may_prompt = interactive and plugin.interactive_mode != "Never" and os.isatty(_STDIN)
+    if plugin.interactive_mode == "Always" and not may_prompt:
+        raise CredentialsFailed(
+            f"{name} has interactiveMode: Always, but there is no terminal for it to read"
         )
-    except OSError as error:
-        hint = " ".join(plugin.install_hint.split())
-        raise CredentialsFailed(f"cannot run {name}: {error.strerror}. {hint}".strip()) from None
     try:
-        async with asyncio.timeout(_TIMEOUT):
-            output, complaint = await process.communicate()
+        process, run = await asyncio.get_running_loop().subprocess_exec(
+            _PluginRun,
+            shutil.which(plugin.command) or plugin.command,  # Windows finds a .cmd no other way.
+            *plugin.args,
+            env=_environment(plugin, cluster, may_prompt),
+            stdin=_STDIN if may_prompt else DEVNULL,
+            stderr=_STDERR if interactive else PIPE,
+            start_new_session=not interactive,
+        )
+    except (OSError, ValueError, TypeError) as error:
+        cause, hint = getattr(error, "strerror", error), " ".join(plugin.install_hint.split())
+        raise CredentialsFailed(f"cannot run {name}: {cause}. {hint}".strip()) from None
+
+    seconds = _LOGIN_TIMEOUT if interactive else _TIMEOUT
+    try:
+        async with asyncio.timeout(seconds):
+            await run.exited.wait()
+            if code := process.get_returncode():
+                if not interactive:
+                    await run.closed[_STDERR].wait()
+                raise run.failure(f"{name} exited with {code}")
+            await run.closed[_STDOUT].wait()
     except TimeoutError:
-        raise CredentialsFailed(f"{name} gave no answer in {_TIMEOUT} s") from None
+        raise run.failure(f"{name} gave no answer in {seconds} s") from None
     finally:
-        if process.returncode is None:
-            with suppress(ProcessLookupError):
-                process.kill()
-    if process.returncode:
-        last_line = complaint.decode(errors="replace").strip().rpartition("\n")[2][:200]
-        raise CredentialsFailed(f"{name} exited with {process.returncode}: {last_line}")
-    return output
+        await _end(process, run, has_own_session=not interactive)
+    return _status(run.output[_STDOUT], name)
+
+
+async def _end(
+    process: asyncio.SubprocessTransport, run: _PluginRun, has_own_session: bool
+) -> None:
+    try:
+        if process.get_returncode() is None:
+            with suppress(OSError):  # It has ended by itself just now.
+                if has_own_session and sys.platform != "win32":
+                    os.killpg(process.get_pid(), signal.SIGKILL)  # With all that a script started.
+                else:
+                    os.kill(process.get_pid(), getattr(signal, "SIGKILL", signal.SIGTERM))
+            await run.exited.wait()
+    finally:
+        process.close()
+
+
+def _environment(plugin: ExecConfig, cluster: ClusterEntry, may_prompt: bool) -> dict[str, str]:
+    spec: dict[str, object] = {"interactive": may_prompt}
+    if plugin.provide_cluster_info:
+        spec["cluster"] = _cluster_info(cluster)
+    request = {"apiVersion": plugin.api_version, "kind": "ExecCredential", "spec": spec}
+    variables = {variable.name: variable.value or "" for variable in plugin.env}
+    return os.environ | variables | {"KUBERNETES_EXEC_INFO": msgspec.json.encode(request).decode()}
+
+
+def _cluster_info(cluster: ClusterEntry) -> dict[str, object]:
+    fields = {
+        "server": cluster.server,
+        "tls-server-name": cluster.tls_server_name,
+        "insecure-skip-tls-verify": cluster.insecure_skip_tls_verify,
+        "certificate-authority-data": cluster.authority(),
+        "proxy-url": cluster.proxy_url,
+        "disable-compression": cluster.disable_compression,
+    }
+    extensions = {each.name: each.extension for each in cluster.extensions}
+    present = {name: value for name, value in fields.items() if value}
+    return present | {"config": extensions.get(_CONFIG_EXTENSION)}
+
+
+def _status(output: bytearray, name: str) -> ExecCredentialStatus:
+    try:
+        status = msgspec.json.decode(output, type=_ExecCredential).status
+    except (ValueError, RecursionError):
+        status = ExecCredentialStatus()
+    if not (status.token or status.client_certificate_data):
+        raise CredentialsFailed(f"{name} printed no ExecCredential in JSON")
+    return status

@@ -5,19 +5,23 @@ win, and whose errors quote whole user entries, tokens included.
 """
 
 import os
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
-from urllib.parse import urlsplit
+from typing import Any, TypeVar
 
-import yaml
+import msgspec
+from msgspec import structs
+from yarl import URL
 
 from resolver.kube.errors import ConfigError
+from resolver.kube.kubeconfig_entries import ClusterEntry, UserEntry
 
 _SERVICE_ACCOUNT_DIR = "/var/run/secrets/kubernetes.io/serviceaccount"
 _PATH_FIELDS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
 
 _Entries = dict[str, dict[str, Any]]
+_Entry = TypeVar("_Entry", ClusterEntry, UserEntry)
 
 
 @dataclass(frozen=True, repr=False)  # No repr: `user` holds secrets.
@@ -25,22 +29,51 @@ class Context:
     """One kubeconfig context, with every path in it absolute."""
 
     name: str
-    cluster: dict[str, Any]
-    user: dict[str, Any]
+    cluster: ClusterEntry
+    user: UserEntry
     namespace: str
     in_cluster: bool = False
 
 
-def load_context(kubeconfig: str | None = None, name: str | None = None) -> Context:
+@dataclass(frozen=True, repr=False)
+class Overrides:
+    """What kubectl's flags put in the place of a kubeconfig's values."""
+
+    context: str | None = None
+    cluster: str | None = None
+    user: str | None = None
+    token: str | None = None
+    as_user: str | None = None
+    as_groups: Sequence[str] = ()
+    as_uid: str | None = None
+
+
+def load_context(kubeconfig: str | None, overrides: Overrides) -> Context:
     """Look where kubectl does: the flag, KUBECONFIG, ~/.kube/config, then the service account."""
+    context = _find_context(kubeconfig, overrides)
+    user = structs.replace(
+        context.user,
+        token=overrides.token or context.user.token,
+        token_file="" if overrides.token else context.user.token_file,
+        as_user=overrides.as_user or context.user.as_user,
+        as_groups=list(overrides.as_groups or context.user.as_groups),
+        as_uid=overrides.as_uid or context.user.as_uid,
+    )
+    return replace(context, user=user)
+
+
+def _find_context(kubeconfig: str | None, overrides: Overrides) -> Context:
     if kubeconfig:
-        return _merged_context([Path(kubeconfig).expanduser()], name)
+        return _MergedFiles([Path(kubeconfig).expanduser()]).context(overrides)
     listed = os.environ.get("KUBECONFIG") or "~/.kube/config"
     paths = [Path(each).expanduser() for each in listed.split(os.pathsep) if each]
-    if present := [path for path in paths if os.access(path, os.F_OK)]:
-        return _merged_context(present, name)
-    if os.environ.get("KUBERNETES_SERVICE_HOST") and not name:
+    present = [path for path in paths if os.access(path, os.F_OK)]
+    files = _MergedFiles(present)
+    names_an_entry = overrides.context or overrides.cluster or overrides.user
+    if os.environ.get("KUBERNETES_SERVICE_HOST") and files.are_empty() and not names_an_entry:
         return _service_account_context()
+    if present:
+        return files.context(overrides)
     raise ConfigError(
         f"no kubeconfig at {listed}, and not running in a pod; pass --kubeconfig, "
         "or --snapshot to read a dump"
@@ -59,69 +92,86 @@ def _service_account_context() -> Context:
     namespace = directory / "namespace"
     return Context(
         "in-cluster",
-        cluster={
-            "server": f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
-            "certificate-authority": str(directory / "ca.crt"),
-        },
-        user={"tokenFile": str(directory / "token")},
+        ClusterEntry(
+            server=f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}",
+            certificate_authority=str(directory / "ca.crt"),
+        ),
+        UserEntry(token_file=str(directory / "token")),
         namespace=namespace.read_text().strip() if namespace.is_file() else "default",
         in_cluster=True,
     )
 
 
-def _merged_context(paths: list[Path], name: str | None) -> Context:
+class _MergedFiles:
     """As in kubectl, the first file to set a value or to define a name wins."""
-    sections: dict[str, _Entries] = {"context": {}, "cluster": {}, "user": {}}
-    for path in paths:
-        config = _read(path)
-        name = name or str(config.get("current-context") or "")
-        for section, entries in sections.items():
-            sections[section] = _entries(config, section, path) | entries
 
-    where = "kubeconfig " + os.pathsep.join(map(str, paths))
-    known = ", ".join(sorted(sections["context"])) or "none"
-    if not name:
-        raise ConfigError(f"{where} has no current-context; pass --context (it has: {known})")
-    context = sections["context"].get(name)
-    if context is None:
-        raise ConfigError(f"{where} has no context {name!r} (it has: {known})")
-    cluster = sections["cluster"].get(str(context.get("cluster")), {})
-    if not _is_url(cluster.get("server")):
-        raise ConfigError(f"{where}: context {name!r} has no cluster with an http(s) server URL")
-    user = sections["user"].get(str(context.get("user")), {})
-    return Context(name, cluster, user, str(context.get("namespace") or "default"))
+    def __init__(self, paths: list[Path]) -> None:
+        self._where = "kubeconfig " + os.pathsep.join(map(str, paths))
+        self._current = ""
+        self._sections: dict[str, _Entries] = {"context": {}, "cluster": {}, "user": {}}
+        for path in paths:
+            from resolver.kube.kubeconfig_yaml import read_kubeconfig  # A pod needs no YAML.
 
+            config = read_kubeconfig(path)
+            self._current = self._current or str(config.get("current-context") or "")
+            for section, entries in self._sections.items():
+                self._sections[section] = _entries(config, section, path) | entries
 
-def _is_url(server: object) -> bool:
-    try:
-        parts = urlsplit(str(server))
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
+    def are_empty(self) -> bool:
+        return not (self._current or any(self._sections.values()))
 
+    def context(self, overrides: Overrides) -> Context:
+        name = overrides.context or self._current
+        if not (name or overrides.cluster):
+            raise ConfigError(
+                f"{self._where} has no current-context; pass --context {self._choices('context')}"
+            )
+        asked_for = {"context": name, "cluster": overrides.cluster, "user": overrides.user}
+        for section, wanted in asked_for.items():
+            if wanted and wanted not in self._sections[section]:
+                raise ConfigError(
+                    f"{self._where} has no {section} {wanted!r} {self._choices(section)}"
+                )
+        context = self._sections["context"].get(name, {})
+        cluster = self._entry(ClusterEntry, "cluster", overrides.cluster or context.get("cluster"))
+        user = self._entry(UserEntry, "user", overrides.user or context.get("user"))
+        cluster.server = self._server_url(cluster.server, name)
+        return Context(name, cluster, user, str(context.get("namespace") or "default"))
 
-def _read(path: Path) -> dict[str, Any]:
-    try:
-        config = yaml.safe_load(path.read_bytes())
-    except OSError as error:
-        raise ConfigError(f"cannot read kubeconfig {path}: {error.strerror}") from None
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        # The parser's own message quotes the line, which may hold a token.
-        mark = getattr(error, "problem_mark", None)
-        place = f" at line {mark.line + 1}" if mark else ""
-        raise ConfigError(f"kubeconfig {path} is not valid YAML{place}") from None
-    if not isinstance(config, dict | None):
-        raise ConfigError(f"{path} is not a kubeconfig")
-    return config or {}
+    def _choices(self, section: str) -> str:
+        return f"(it has: {', '.join(sorted(self._sections[section])) or 'none'})"
+
+    def _entry(self, shape: type[_Entry], section: str, name: object) -> _Entry:
+        try:
+            return msgspec.convert(self._sections[section].get(str(name), {}), shape)
+        except msgspec.ValidationError as error:  # It names the field, and never the value.
+            raise ConfigError(f"{self._where}: {section} {name!r} is invalid: {error}") from None
+
+    def _server_url(self, server: str, context: str) -> str:
+        server = server if "://" in server else f"http://{server}"
+        try:
+            url = URL(server)
+        except ValueError:
+            url = URL()
+        if url.scheme not in ("http", "https") or not url.raw_host or not url.port:
+            raise ConfigError(
+                f"{self._where}: context {context!r} has no cluster with an http(s) server URL"
+            )
+        if url.user or url.password:
+            raise ConfigError(
+                f"{self._where}: a user name in the server's URL is not supported; "
+                "set the user's username and password"
+            )
+        return server
 
 
 def _entries(config: dict[str, Any], section: str, path: Path) -> _Entries:
     try:
         return {
-            str(entry["name"]): _anchored(entry.get(section) or {}, path.absolute().parent)
+            str(entry.get("name", "")): _anchored(entry.get(section) or {}, path.absolute().parent)
             for entry in config.get(f"{section}s") or []
         }
-    except (AttributeError, KeyError, TypeError):
+    except (AttributeError, TypeError):
         raise ConfigError(
             f"kubeconfig {path}: {section}s must be a list of {{name, {section}}} entries"
         ) from None
@@ -129,9 +179,15 @@ def _entries(config: dict[str, Any], section: str, path: Path) -> _Entries:
 
 def _anchored(entry: dict[str, Any], directory: Path) -> dict[str, Any]:
     """Relative paths are relative to the file that holds them."""
-    entry = {key: value for key, value in entry.items() if value not in (None, "")}
+    entry = _without_blanks(entry)
     for field in entry.keys() & _PATH_FIELDS:
         entry[field] = str(directory / entry[field])
-    if "/" in (command := entry.get("exec", {}).get("command", "")):
-        entry["exec"] = entry["exec"] | {"command": str(directory / command)}
+    if "exec" in entry:
+        plugin = entry["exec"] = _without_blanks(entry["exec"])
+        if {"/", os.sep} & set(plugin.get("command", "")):
+            plugin["command"] = str(directory / plugin["command"])
     return entry
+
+
+def _without_blanks(entry: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in entry.items() if value not in (None, "")}

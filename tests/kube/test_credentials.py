@@ -3,21 +3,25 @@
 import asyncio
 import json
 import os
-from base64 import b64encode
+import subprocess
+import uuid
+from base64 import b64encode, encodebytes
 from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 
 import pytest
 import trustme
+import yaml
 
 from resolver.kube import credentials
 from resolver.kube.client import RestClient
 from resolver.kube.credentials import Credentials
 from resolver.kube.errors import ConfigError, CredentialsFailed, Unauthorized
-from resolver.kube.kubeconfig import load_context
-from tests.support.tools import start_sandbox
+from tests.support.tools import require, start_sandbox
 
 AUTHORITY = trustme.CA()
+EXEC_API = {"apiVersion": "client.authentication.k8s.io/v1"}
+CONTEXT = "current-context: a\ncontexts: [{name: a, context: {cluster: c, user: u}}]\n"
 
 
 @pytest.fixture(scope="module")
@@ -59,10 +63,12 @@ async def connected(cluster, directory, user):
 
 def plugin(directory, status):
     """A credential plugin that prints the status in a file, and counts its runs."""
-    (directory / "status").write_text(json.dumps({"status": status}))
-    script = 'cd "$0"; printf x >> runs; cat status'
+    (directory / "status").write_text(
+        json.dumps(EXEC_API | {"kind": "ExecCredential", "status": status})
+    )
+    script = 'cd "$0"; printf x >> runs; printf %s "$KUBERNETES_EXEC_INFO" > info; cat status'
     command = {"command": "sh", "args": ["-c", script, str(directory)]}
-    return {"exec": {"apiVersion": "client.authentication.k8s.io/v1", **command}}
+    return {"exec": {**EXEC_API, "interactiveMode": "Never", **command}}
 
 
 def expiring_in(seconds):
@@ -124,6 +130,96 @@ async def test_an_inline_client_certificate(cluster, tmp_path):
         assert await who() == "inline"
 
 
+async def both_clients(cluster, path, /, **flags):
+    """Yields, after a request by kubectl and then one by us, whom the server saw."""
+
+    def seen(marker):
+        event = next(each for each in cluster.audit_events() if marker in each["requestURI"])
+        user = event.get("impersonatedUser") or event["user"]
+        groups = [each for each in user.get("groups", []) if not each.startswith("system:")]
+        return user["username"], groups, user.get("uid"), user.get("extra")
+
+    theirs, ours = uuid.uuid4().hex, uuid.uuid4().hex
+    command = [require("kubernetes-client") / "kubectl", "--kubeconfig", path]
+    for name, value in flags.items():
+        flag = {"as_user": "as", "as_groups": "as-group"}.get(name, name.replace("_", "-"))
+        command += [f"--{flag}={each}" for each in (value if name == "as_groups" else [value])]
+    command += ["get", "--raw", f"/api?marker={theirs}"]
+    await asyncio.to_thread(subprocess.run, command, check=True, stdin=subprocess.DEVNULL)
+    yield seen(theirs)
+    client = RestClient(Credentials(str(path), **flags))
+    try:
+        await client.fetch("/api", query={"marker": ours}, seconds=30)
+    finally:
+        await client.close()
+    yield seen(ours)
+
+
+@pytest.mark.parametrize(
+    ("fields", "flags", "expected"),
+    [
+        ("token exec", {}, "alice"),
+        ("token tokenFile", {}, "bob"),
+        ("token absentFile", {}, "alice"),
+        ("certificate exec", {}, "certified"),
+        ("exec", {"token": "alice"}, "alice"),
+        ("admin as", {}, "jane"),
+        ("admin as", {"as_user": "joe", "as_groups": ["ops"], "as_uid": "7"}, "joe"),
+        ("token", {"user": "other", "cluster": "sandbox"}, "dave"),
+    ],
+)
+async def test_the_server_sees_the_user_that_kubectl_is(cluster, tmp_path, fields, flags, expected):
+    (tmp_path / "token").write_text(cluster.token("bob") + "\n")
+    pem, key = certificate("certified")
+    (tmp_path / "key").write_bytes(key)
+    choices = {
+        "admin": {"token": cluster.token("admin")},
+        "token": {"token": cluster.token("alice")},
+        "tokenFile": {"tokenFile": "token"},
+        "absentFile": {"tokenFile": "absent"},
+        "exec": plugin(tmp_path, {"token": cluster.token("carol")}),
+        "certificate": {"client-certificate-data": encodebytes(pem).decode(), "client-key": "key"},
+        "as": {
+            "as": "jane",
+            "as-uid": "1",
+            "as-groups": ["dev", "a, b"],
+            "as-user-extra": {"example.com/team": ["red", "blue"]},
+        },
+    }
+    config = json.loads(cluster.kubeconfig.read_text())
+    config["users"][0]["user"] = {k: v for f in fields.split() for k, v in choices[f].items()}
+    config["users"].append({"name": "other", "user": {"token": cluster.token("dave")}})
+    (tmp_path / "config").write_text(yaml.safe_dump(config))
+    flags = {k: cluster.token(v) if k == "token" else v for k, v in flags.items()}
+
+    theirs, ours = [each async for each in both_clients(cluster, tmp_path / "config", **flags)]
+
+    assert (ours, ours[0]) == (theirs, expected)
+    assert not (tmp_path / "runs").exists()
+
+
+async def test_a_plugin_is_told_of_the_cluster_as_by_kubectl(cluster, tmp_path):
+    config = json.loads(cluster.kubeconfig.read_text())
+    user = config["users"][0]["user"] = plugin(tmp_path, {"token": cluster.token("carol")})
+    user["exec"]["provideClusterInfo"] = True
+    config["clusters"][0]["cluster"] |= {
+        "tls-server-name": "kubernetes",
+        "extensions": [
+            {"name": "client.authentication.k8s.io/exec", "extension": {"audience": "a"}},
+            {"name": "another", "extension": {"not": "passed on"}},
+        ],
+    }
+    (tmp_path / "config").write_text(json.dumps(config, indent="\t"))
+
+    theirs, ours = [
+        json.loads((tmp_path / "info").read_text())
+        async for _ in both_clients(cluster, tmp_path / "config")
+    ]
+
+    assert (ours, ours["spec"]["cluster"]["config"]) == (theirs, {"audience": "a"})
+    assert (tmp_path / "runs").read_text() == "xx"
+
+
 @pytest.mark.parametrize(
     ("user", "cause"),
     [
@@ -135,8 +231,14 @@ async def test_an_inline_client_certificate(cluster, tmp_path):
         ),
         ({"tokenFile": "absent"}, "No such file"),
         ({"token": "s3cret\x00"}, "characters"),
-        ({"client-certificate-data": "s3cret", "client-key-data": "s3cret"}, "malformed"),
-        ({"token": "s3cret", "as": "someone"}, "impersonates"),
+        ({"client-certificate-data": "s3cret", "client-key-data": "s3cret"}, "not base64"),
+        ({"client-certificate-data": "s3cretAA", "client-key-data": "s3cretAA"}, "usable PEM"),
+        ({"client-certificate-data": "s3cretAA"}, "without its key"),
+        ({"auth-provider": {"name": "gcp", "config": {"access-token": "s3cret"}}}, "'gcp' is not"),
+        ({"auth-provider": {"name": "oidc", "config": {"id-token": "s3cret"}}}, "not a JWT"),
+        ({"auth-provider": {"name": "oidc"}}, "missing; run any kubectl command"),
+        ({"token": "s3cret", "as": "a\nb"}, "control character"),
+        ({"token": "s3cret", "as-groups": ["g"]}, "name a user"),
     ],
 )
 async def test_bad_credentials_name_the_cause_and_no_secret(cluster, tmp_path, user, cause):
@@ -145,6 +247,18 @@ async def test_bad_credentials_name_the_cause_and_no_secret(cluster, tmp_path, u
             await who()
 
     assert "s3cret" not in str(raised.value)
+
+
+def test_in_a_pod_an_empty_kubeconfig_is_passed_over(tmp_path, monkeypatch):
+    (tmp_path / "token").write_text("token")
+    (tmp_path / "config").write_text("kind: Config\nclusters: null\ncurrent-context: ''")
+    monkeypatch.setenv("KUBECONFIG", str(tmp_path / "config"))
+    monkeypatch.setenv("KUBERNETES_SERVICE_HOST", "127.0.0.1")
+    monkeypatch.setenv("KUBE_RESOLVER_SERVICE_ACCOUNT_DIR", str(tmp_path))
+
+    assert Credentials().context.in_cluster
+    with pytest.raises(ConfigError, match="no cluster 'c'"):
+        Credentials(cluster="c")
 
 
 def test_several_files_merge_as_in_kubectl(tmp_path, monkeypatch):
@@ -164,10 +278,10 @@ def test_several_files_merge_as_in_kubectl(tmp_path, monkeypatch):
         (tmp_path / name).write_text(text)
     monkeypatch.setenv("KUBECONFIG", os.pathsep.join(str(tmp_path / n) for n in ["absent", *files]))
 
-    context = load_context()
+    context = Credentials().context
 
-    assert (context.name, context.namespace, context.user) == ("a", "shop", {"token": "first"})
-    assert context.cluster["certificate-authority"] == str(tmp_path / "deeper" / "ca")
+    assert (context.name, context.namespace, context.user.token) == ("a", "shop", "first")
+    assert context.cluster.certificate_authority == str(tmp_path / "deeper" / "ca")
 
 
 @pytest.mark.parametrize(
@@ -178,6 +292,9 @@ def test_several_files_merge_as_in_kubectl(tmp_path, monkeypatch):
         ("users: [{name: u, user: {token: 's3cret}}]", "not valid YAML"),
         ("users: {token: s3cret}", "must be a list"),
         ("current-context: a", "no context 'a'"),
+        pytest.param("[" * 100_000, "not valid YAML", id="deep"),
+        (CONTEXT + "users: [{name: u, user: {token: [s3cret]}}]", r"user 'u' is invalid.*\.token"),
+        (CONTEXT + "clusters: [{name: c, cluster: {server: 'https://u:s3cret@h'}}]", "URL is not"),
         ("current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", "no cluster"),
     ],
 )
@@ -185,6 +302,6 @@ def test_a_bad_kubeconfig_names_the_cause_and_no_secret(tmp_path, text, cause):
     (tmp_path / "config").write_text(text)
 
     with pytest.raises(ConfigError, match=cause) as raised:
-        load_context(str(tmp_path / "config"))
+        Credentials(str(tmp_path / "config"))
 
     assert "s3cret" not in str(raised.value)

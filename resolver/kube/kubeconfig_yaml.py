@@ -1,0 +1,38 @@
+"""Parses one kubeconfig file."""
+
+from pathlib import Path
+from typing import Any
+
+import yaml
+from yaml.composer import Composer
+
+from resolver.kube.errors import ConfigError
+
+
+class _KubeconfigLoader(Composer, yaml.CSafeLoader):
+    """libyaml's fast parser under Python's composer: deep nesting would crash the one in C."""
+
+    def __init__(self, stream: bytes) -> None:
+        yaml.CSafeLoader.__init__(self, stream)
+        Composer.__init__(self)
+
+
+# To kubectl, 2024-01-31 and a lone = are text.
+for _tag in ("timestamp", "value"):
+    _KubeconfigLoader.add_constructor(f"tag:yaml.org,2002:{_tag}", lambda _, node: node.value)
+
+
+def read_kubeconfig(path: Path) -> dict[str, Any]:
+    try:
+        # Like kubectl, stop after the first document.
+        config = next(yaml.load_all(path.read_bytes(), _KubeconfigLoader), None)
+    except OSError as error:
+        raise ConfigError(f"cannot read kubeconfig {path}: {error.strerror}") from None
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        # The parser's own message quotes the line, which may hold a token.
+        mark = getattr(error, "problem_mark", None)
+        place = f" at line {mark.line + 1}" if mark else ""
+        raise ConfigError(f"kubeconfig {path} is not valid YAML{place}") from None
+    if not isinstance(config, dict | None):
+        raise ConfigError(f"{path} is not a kubeconfig")
+    return config or {}
