@@ -3,10 +3,13 @@
 built_image.py runs the image itself.
 """
 
+import importlib.metadata
 import os
+import re
 import shutil
 import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import pytest
@@ -35,10 +38,38 @@ def copy(sources, destination):
             shutil.copy(ROOT / source, destination)
 
 
+def locked(name):
+    """{(package, version): hashes} from a file in requirements/."""
+    entries = (ROOT / "requirements" / f"{name}.txt").read_text().replace("\\\n", "")
+    pins = re.findall(r"^(\S+)==(\S+)(.*)", entries, re.MULTILINE)
+    return {(package, version): re.findall(r"--hash=\S+", rest) for package, version, rest in pins}
+
+
+def seed(prefix):
+    """Copy in the locked packages that the tests' own environment has, at the locked versions.
+
+    pip then has only the others to fetch. Its search of the index is most of a build's time.
+    """
+    packages = Path(sysconfig.get_path("purelib", "venv", {"base": prefix}))
+    for name, version in locked("runtime"):
+        for installed in importlib.metadata.distributions(name=name):
+            for file in installed.files if installed.version == version else ():
+                if file.parts[0] != ".." and file.suffix != ".pyc":
+                    (packages / file).parent.mkdir(parents=True, exist_ok=True)
+                    shutil.copy(file.locate(), packages / file)
+
+
+def test_the_images_hashes_are_those_by_which_the_tests_were_installed():
+    runtime, dev = locked("runtime"), locked("dev")
+    assert runtime
+    assert runtime == {pin: dev.get(pin) for pin in runtime}
+
+
 @pytest.fixture(scope="module")
 def prefix(tmp_path_factory):
     """A virtual environment made by the Dockerfile's build stage, without a container engine."""
     prefix, source = tmp_path_factory.mktemp("opt"), tmp_path_factory.mktemp("src")
+    seed(prefix)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
     environment = os.environ | {"PATH": path, "HOME": HOME}
     for instruction, rest in build_stage():
@@ -69,12 +100,14 @@ def test_the_install_steps_give_a_working_precompiled_command(prefix):
 
 
 @pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_it_serves_from_outside_the_checkout(prefix, sandbox, cases, origin, monkeypatch):
+def test_it_serves_from_outside_the_checkout(prefix, sandbox, cases, origin, tmp_path, monkeypatch):
     monkeypatch.chdir(prefix)
     if origin == "git":
-        pip = [sys.executable, "-m", "pip", "--quiet", "--python", prefix / "bin" / "python"]
-        install = ["install", "--force-reinstall", "--no-deps", f"git+file://{ROOT}"]
-        subprocess.run([*pip, *install], env=os.environ | {"HOME": HOME}, check=True, timeout=600)
+        pip = [sys.executable, "-m", "pip", "--quiet"]
+        build = ["wheel", "--no-deps", "--no-build-isolation", "--check-build-dependencies"]
+        subprocess.run([*pip, *build, "-w", tmp_path, f"git+file://{ROOT}"], check=True)
+        install = ["--python", prefix / "bin" / "python", "install", "--force-reinstall"]
+        subprocess.run([*pip, *install, "--no-deps", *tmp_path.glob("*.whl")], check=True)
 
     command = [prefix / "bin" / "kube-resolver"]
     with Service("--kubeconfig", sandbox.kubeconfig, command=command) as service:
