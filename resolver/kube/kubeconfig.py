@@ -126,37 +126,38 @@ class _MergedFiles:
             raise ConfigError(
                 f"{self._where} has no current-context; pass --context {self._choices('context')}"
             )
-        asked_for = {"context": name, "cluster": overrides.cluster, "user": overrides.user}
+        context = self._sections["context"].get(name, {})
+        cluster_name = overrides.cluster or str(context.get("cluster", ""))
+        user_name = overrides.user or str(context.get("user", ""))
+        # A context's own user may be undefined: kubectl then asks anonymously too.
+        asked_for = {"context": name, "cluster": cluster_name, "user": overrides.user}
         for section, wanted in asked_for.items():
             if wanted and wanted not in self._sections[section]:
                 raise ConfigError(
                     f"{self._where} has no {section} {wanted!r} {self._choices(section)}"
                 )
-        context = self._sections["context"].get(name, {})
-        cluster = self._entry(ClusterEntry, "cluster", overrides.cluster or context.get("cluster"))
-        user = self._entry(UserEntry, "user", overrides.user or context.get("user"))
-        cluster.server = self._server_url(cluster.server, name)
+        cluster = self._entry(ClusterEntry, "cluster", cluster_name)
+        user = self._entry(UserEntry, "user", user_name)
+        cluster.server = self._server_url(cluster.server, cluster_name)
         return Context(name, cluster, user, str(context.get("namespace") or "default"))
 
     def _choices(self, section: str) -> str:
         return f"(it has: {', '.join(sorted(self._sections[section])) or 'none'})"
 
-    def _entry(self, shape: type[_Entry], section: str, name: object) -> _Entry:
+    def _entry(self, shape: type[_Entry], section: str, name: str) -> _Entry:
         try:
-            return msgspec.convert(self._sections[section].get(str(name), {}), shape)
+            return msgspec.convert(self._sections[section].get(name, {}), shape)
         except msgspec.ValidationError as error:  # It names the field, and never the value.
             raise ConfigError(f"{self._where}: {section} {name!r} is invalid: {error}") from None
 
-    def _server_url(self, server: str, context: str) -> str:
+    def _server_url(self, server: str, cluster: str) -> str:
         server = server if "://" in server else f"http://{server}"
         try:
             url = URL(server)
         except ValueError:
             url = URL()
         if url.scheme not in ("http", "https") or not url.raw_host or not url.port:
-            raise ConfigError(
-                f"{self._where}: context {context!r} has no cluster with an http(s) server URL"
-            )
+            raise ConfigError(f"{self._where}: cluster {cluster!r} has no http(s) server URL")
         if url.user or url.password:
             raise ConfigError(
                 f"{self._where}: a user name in the server's URL is not supported; "

@@ -293,9 +293,13 @@ def test_several_files_merge_as_in_kubectl(tmp_path, monkeypatch):
         ("users: {token: s3cret}", "must be a list"),
         ("current-context: a", "no context 'a'"),
         pytest.param("[" * 100_000, "not valid YAML", id="deep"),
-        (CONTEXT + "users: [{name: u, user: {token: [s3cret]}}]", r"user 'u' is invalid.*\.token"),
+        (CONTEXT + "clusters: [{name: c}]", "cluster 'c' has no http"),
+        (
+            CONTEXT + "clusters: [{name: c}]\nusers: [{name: u, user: {token: [s3cret]}}]",
+            r"user 'u' is invalid.*\.token",
+        ),
         (CONTEXT + "clusters: [{name: c, cluster: {server: 'https://u:s3cret@h'}}]", "URL is not"),
-        ("current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", "no cluster"),
+        ("current-context: a\ncontexts: [{name: a, context: {cluster: c}}]", "no cluster 'c'"),
     ],
 )
 def test_a_bad_kubeconfig_names_the_cause_and_no_secret(tmp_path, text, cause):
