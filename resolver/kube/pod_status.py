@@ -21,8 +21,8 @@ def pod_status(
         ready,
         sys.intern(node),
         host_network,
-        tuple(dict.fromkeys([canonical_ip(each) for each in ips if each])),
-        tuple([container_key(each) for each in container_ids if each]),
+        tuple(dict.fromkeys(map(canonical_ip, filter(None, ips)))),
+        tuple(map(container_key, filter(None, container_ids))),
     )
 
 

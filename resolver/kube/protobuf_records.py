@@ -10,6 +10,8 @@ from functools import lru_cache
 from itertools import repeat
 from typing import Any, NamedTuple
 
+from msgspec.structs import replace
+
 from resolver.graph.kinds import POD, GroupKind, group_kind
 from resolver.graph.records import MIRROR_ANNOTATION, Details, PodStatus, Record, Reference
 from resolver.kube.errors import Undecodable
@@ -20,6 +22,7 @@ from resolver.kube.protobuf_schema import parse
 _MIRROR_KEY = MIRROR_ANNOTATION.encode()
 # How a condition of type Ready and status True begins: Kubernetes writes fields in order.
 _READY = b"\x0a\x05Ready\x12\x04True"
+_NO_DETAILS = Details()
 
 
 class Run(NamedTuple):
@@ -40,8 +43,9 @@ class ItemReader:
         self._whole = projection.needs_whole(kind)
         self._labels = tuple([key.encode() for key in projection.labels])
         self._annotations = tuple([key.encode() for key in projection.annotations])
-        # Siblings arrive together, and have the same bytes for their owners.
+        # Siblings arrive together, and have the same bytes for their owners and details.
         self._last_owners: tuple[list[bytes], tuple[Reference, ...]] = [], ()
+        self._last_details: tuple[object, Details | None] = None, None
 
     def read(self, data: bytearray) -> Run:
         message = parse("PodList" if self._whole else "List", data)
@@ -77,12 +81,21 @@ class ItemReader:
         return records
 
     def _details(self, meta: Any, status: PodStatus | None) -> Details | None:
-        return self._projection.details(
-            tuple(map(text, meta.finalizers[:])),
-            _entries(meta.labels, self._labels) if self._labels else {},
-            _entries(meta.annotations, self._annotations) if self._annotations else {},
-            status,
+        encoded = finalizers, labels, annotations = (
+            meta.finalizers[:],
+            meta.labels[:] if self._labels else [],
+            meta.annotations[:] if self._annotations else [],
         )
+        last_encoded, shared = self._last_details
+        if encoded != last_encoded:
+            shared = self._projection.details(
+                tuple(map(text, finalizers)),
+                _entries(labels, self._labels),
+                _entries(annotations, self._annotations),
+                status=None,
+            )
+            self._last_details = encoded, shared
+        return shared if status is None else replace(shared or _NO_DETAILS, status=status)
 
 
 def text(data: bytes) -> str:
@@ -102,15 +115,15 @@ def _type_of(api_version: bytes, kind: bytes) -> tuple[str, GroupKind]:
 
 
 def _mirror_uid(meta: Any) -> str | None:
-    return _entries(meta.annotations, (_MIRROR_KEY,)).get(MIRROR_ANNOTATION)
+    return _entries(meta.annotations[:], (_MIRROR_KEY,)).get(MIRROR_ANNOTATION)
 
 
-def _entries(encoded: Any, keys: tuple[bytes, ...]) -> dict[str, str]:
+def _entries(encoded: list[bytes], keys: tuple[bytes, ...]) -> dict[str, str]:
     """The entries of a map that have these keys, and maybe others."""
     # A key comes first in its entry, after a tag and a length of one or two bytes.
     entries = [
         parse("MapEntry", each)
-        for each in encoded[:]
+        for each in encoded
         if each.startswith(keys, 2) or each.startswith(keys, 3)
     ]
     return {text(entry.key): text(entry.value) for entry in entries}
@@ -125,14 +138,12 @@ def _statuses(pods: Any) -> Iterable[PodStatus]:
 
 def _status(spec: Any, status: Any) -> PodStatus:
     containers = status.containers[:] + status.init_containers[:] + status.ephemeral_containers[:]
-    ids = [each.container_id for each in containers]
-    ids += [each.last_state.terminated.container_id for each in containers]
-    ips = [status.pod_ip, *[each.ip for each in status.pod_ips[:]]]
+    ids = [text(each.container_id) for each in containers]
+    for each in containers:
+        if last_state := each.last_state:
+            ids.append(text(parse("ContainerState", last_state).terminated.container_id))
+    ips = dict.fromkeys([status.pod_ip, *[each.ip for each in status.pod_ips[:]]])
+    ready = any(map(bytes.startswith, status.conditions[:], repeat(_READY)))
     return pod_status(
-        text(status.phase),
-        any(each.startswith(_READY) for each in status.conditions[:]),
-        spec.node_name,
-        spec.host_network,
-        map(text, ips),
-        map(text, ids),
+        text(status.phase), ready, spec.node_name, spec.host_network, map(text, ips), ids
     )

@@ -56,7 +56,7 @@ _SCHEMA = {
         13: "repeated ContainerStatus ephemeral_containers",
     },
     "PodIP": {1: "bytes ip"},
-    "ContainerStatus": {3: "ContainerState last_state", 8: "bytes container_id"},
+    "ContainerStatus": {3: "bytes last_state", 8: "bytes container_id"},
     "ContainerState": {3: "ContainerStateTerminated terminated"},
     "ContainerStateTerminated": {7: "bytes container_id"},
     "StatusEnvelope": {2: "Status status"},
