@@ -1,16 +1,22 @@
 """Every figure that is measured, in the order of the report, with its target if it has one."""
 
 import operator
+import statistics
+from collections.abc import Sequence
 from enum import Enum
 
-TARGET_PODS = 150_000
+TARGET_PODS = 50_000
 """The size of cluster for which the targets are set."""
 
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">=": operator.ge}
 
 
 class Figure(Enum):
+    CLUSTER_PODS = "Pods", ""
+    CLUSTER_OBJECTS = "Watched objects", ""
+
     READY = "Process start to ready", "s"
+    READY_CPU = "CPU time to ready", "s"
     DOWNLOAD = "Floor: download the lists undecoded", "s"
     GO_READY = "Go owner graph: start to synced", "s"
     SPEEDUP = "Faster to ready than the Go owner graph", "x", ">=", 3
@@ -21,6 +27,22 @@ class Figure(Enum):
     BYTES_PER_OBJECT = "Memory per object above idle", "B", "<=", 700
     SYNC_PEAK = "Peak memory in the first sync, over synced", "x", "<=", 1.3
 
+    STATE_READY = "With --pod-state: process start to ready", "s"
+    STATE_READY_RATIO = "With --pod-state: that time over the default's", "x", "<=", 2.5
+    STATE_MEMORY = "With --pod-state: memory when synced", "MiB"
+    STATE_MEMORY_RATIO = "With --pod-state: that memory over the default's", "x", "<=", 1.6
+    STATE_BYTES = "With --pod-state: more memory for each pod", "B"
+
+    LIBRARY_READY = "In process: import to ready", "s"
+    LIBRARY_MEMORY = "In process: memory when synced", "MiB"
+    LIBRARY_LOOKUPS = "In process: resolve(), each pod once", "/s"
+
+    ONE_SHOT_CPU = "CPU time of the command `resolve`", "ms"
+
+    SIDECAR_MEMORY = "Memory of an idle sidecar", "MiB", "<=", 50
+    SIDECAR_REQUESTS = "Its API requests", "/min", "<=", 10
+    OUTAGE_NOTICED = "A silent outage is noticed after", "s", "<=", 15
+
     PLAIN_PODS = "Plain client: pods listed", ""
     PLAIN_READY = "Plain client: time to list them", "s"
     PLAIN_MEMORY = "Plain client: memory", "MiB"
@@ -28,16 +50,18 @@ class Figure(Enum):
 
     FIRST_LOOKUPS = "GET /resolve, in the first seconds after a start", "/s"
     LOOKUPS = "GET /resolve, of pods asked about before", "/s"
+    LOOKUPS_PER_CPU = "GET /resolve, for each CPU-second of the server", ""
     WARM_MEMORY = "Memory after asking about up to 150,000 pods", "MiB"
-    BARE = "Floor: a bare aiohttp handler", "/s"
-    BARE_SHARE = "GET /resolve as a share of the bare handler", "%", ">=", 70
+    BARE = "Floor: a constant reply from aiohttp's low-level server", "/s"
+    BARE_PER_CPU = "Floor: the same, for each CPU-second", ""
+    BARE_SHARE = "GET /resolve as a share of the floor's rate", "%"
     BATCH = "POST /resolve, pods", "/s"
     BATCH_GAIN = "POST /resolve over single requests", "x", ">=", 4
     QUIET_P99 = "/resolve p99 at light load", "ms"
 
     RELIST = "A full relist of pods", "s"
     RELIST_PEAK = "Peak memory in a relist, over synced", "x", "<=", 1.3
-    RELIST_P99 = "/resolve p99 during a relist", "ms", "<", 50
+    RELIST_P99 = "/resolve p99 during a relist", "ms", "<", 10
 
     CHANGE_RATE = "Ownership changes written", "/s"
     CHANGE_P99 = "Write acknowledged to watch applied, p99", "ms", "<", 50
@@ -53,7 +77,7 @@ class Figure(Enum):
 
     DUMP_SIZE = "Size of the JSON dump", "MiB"
     DUMP_READY = "Process start to ready, from the dump", "s", "<", 30
-    DUMP_PEAK = "Peak memory while loading it", "MiB"
+    DUMP_PEAK = "Peak memory while loading it", "MiB", "<=", 400
 
     TIME_GROWTH = "Time to ready, over a tenth of the pods", "x", "<=", 12
     MEMORY_GROWTH = "Memory, over a tenth of the pods", "x", "<=", 12
@@ -62,8 +86,38 @@ class Figure(Enum):
 
     UPDATES = "Events absorbed: ownership unchanged", "/s", ">=", 20_000
     UPDATE_CPU = "CPU per event: ownership unchanged", "us", "<=", 10
+    SCATTERED = "Events absorbed: the same, pods in no order", "/s", ">=", 20_000
+    SCATTERED_CPU = "CPU per event: the same, pods in no order", "us"
     REPLACEMENTS = "Events absorbed: pods deleted and added", "/s", ">=", 20_000
     REPLACEMENT_CPU = "CPU per event: pods deleted and added", "us"
+
+    STREAM_P99 = "Event to line, p99: watchers spread over namespaces", "ms", "<", 50
+    STREAM_CPU = "The service's CPU: watchers spread over namespaces", "%"
+    FAN_OUT_P99 = "Event to line, p99: every watcher gets every line", "ms", "<", 50
+    FAN_OUT_CPU = "The service's CPU: every watcher gets every line", "%"
+
+    LOAD_BATCH = "Above resting: a batch of 10,000 manifests", "MiB", "<=", 128
+    LOAD_PADDED = "Above resting: a batch of one 8 MiB manifest", "MiB", "<=", 128
+    LOAD_CHECK = "Above resting: 32 /check of 8 MiB", "MiB", "<=", 128
+    LOAD_ADMIT = "Above resting: 64 /admit of 8 MiB", "MiB", "<=", 128
+    LOAD_DEPENDENTS = "Above resting: 16 /dependents of everything", "MiB", "<=", 128
+    LOAD_WORKLOADS = "Above resting: 32 /workloads", "MiB", "<=", 128
+    LOAD_SCRAPES = "Above resting: 1,000 /metrics/pods", "MiB", "<=", 128
+    LOAD_MIX = "Above resting: all of those at once", "MiB", "<=", 128
+    LOAD_LIVEZ = "The slowest /livez under those loads", "ms", "<=", 250
+    LOAD_P99 = "/resolve p99 under the worst of them", "ms"
+
+    REFERENCES_CPU = "CPU time to audit a pod with 2,000 bad references", "s"
+    REFERENCES_ADMIT = "/admit of a pod with 1,000 bad references", "s", "<=", 2
+    REFERENCES_LIVEZ = "The slowest /livez meanwhile", "ms", "<=", 250
+
+    DEPENDENTS_FIRST = "CPU time for the first page of /dependents", "ms"
+    DEPENDENTS_PAGE = "CPU time for a later page of /dependents", "ms"
+    PODS_FIRST = "CPU time for the first page of /pods", "ms"
+    PODS_PAGE = "CPU time for a later page of /pods", "ms"
+
+    DELETION_CPU = "CPU per deletion: one watch of all namespaces", "us"
+    SCOPED_DELETION_CPU = "CPU per deletion: a --namespace flag for each", "us"
 
     CHURNED = "Pods replaced", ""
     CHURN_MEMORY = "Memory after the replacements", "MiB"
@@ -79,5 +133,31 @@ class Figure(Enum):
     def target(self) -> str | None:
         return f"{self.comparison} {self.bound:,}" if self.comparison else None
 
-    def met_by(self, value: float) -> bool | None:
-        return bool(_COMPARISONS[self.comparison](value, self.bound)) if self.comparison else None
+    def met_by(self, runs: Sequence[float]) -> bool | None:
+        if not self.comparison:
+            return None
+        judged = max(runs) if self in _IN_EVERY_RUN else statistics.median(runs)
+        return holds(judged, self.comparison, self.bound)
+
+
+_IN_EVERY_RUN = {
+    Figure.RELIST_P99,
+    Figure.OUTAGE_NOTICED,
+    Figure.REFERENCES_LIVEZ,
+    *(each for each in Figure if each.name.startswith("LOAD_")),
+}
+
+RELEASE = "8cf3385"
+OVER_RELEASE = {
+    Figure.READY: ("<=", 0.65),
+    Figure.MEMORY: ("<=", 1),
+    Figure.LOOKUPS: (">=", 1.5),
+    Figure.LOOKUPS_PER_CPU: (">=", 1.5),
+    Figure.DUMP_READY: ("<=", 1),
+    Figure.ONE_SHOT_CPU: ("<=", 0.5),
+}
+"""Targets for the ratio to a baseline, when that is the commit `RELEASE`."""
+
+
+def holds(value: float, comparison: str, bound: float) -> bool:
+    return bool(_COMPARISONS[comparison](value, bound))

@@ -1,85 +1,93 @@
 """The command line."""
 
 import argparse
-from collections.abc import Callable
-from dataclasses import dataclass
+import sys
+from collections.abc import Callable, Mapping
 from pathlib import Path
+from typing import Protocol
 
+from msgspec import Struct
+
+from benchmarks.drive.programs import git
+from benchmarks.errors import InvalidRun
 from benchmarks.figures import TARGET_PODS
 from resolver.sandbox import DEFAULT_VERSION
 
-SCENARIOS = {
-    "sync": "time and memory to ready, beside the Go owner graph and a bare download",
-    "plain": "kubernetes_asyncio's models and a GET per hop, at 15,000 pods or fewer",
-    "lookups": "GET and POST /resolve at full load, beside a bare handler",
-    "listings": "/resolve during a full /metrics/pods, /pods and /workloads",
-    "audit": "/audit, and /resolve during it",
-    "changes": "from a write to the new answer, at 100 changes a second",
-    "relist": "memory and /resolve during a full relist",
-    "replicasets": "sync, with a tenth of the pods and seven ReplicaSets to each",
-    "custom": "sync, with a third of the pods and custom resources for owners",
-    "snapshot": "loading a JSON dump",
-    "scale": "ten times the pods (simulated)",
-    "storm": "watch events as fast as they are taken (simulated)",
-    "churn": "memory while pods are replaced (simulated)",
-}
-READ_ONLY = ("sync", "lookups", "listings")
-
-_QUICK = {"pods": 5000, "runs": 1, "seconds": 2, "events": 50_000, "replacements": 100_000}
-_FULL = {"pods": TARGET_PODS, "runs": 3, "seconds": 5, "events": 200_000, "replacements": 1_000_000}
+# The meaning, the least value, the default, and the default with --full.
 _SIZES = {
-    "pods": "pods in the cluster",
-    "runs": "runs of which the median is reported",
-    "seconds": "length of each load",
-    "events": "watch events in a storm",
-    "replacements": "pods replaced in churn",
+    "pods": ("pods in the cluster", 100, 5000, TARGET_PODS),
+    "runs": ("runs of which the median is reported", 1, 1, 3),
+    "seconds": ("length of each load, and starts in each run", 1, 2, 3),
+    "idle": ("seconds for which an idle sidecar is observed", 1, 16, 64),
+    "events": ("watch events in a storm", 100, 30_000, 90_000),
+    "replacements": ("pods replaced in churn", 100, 100_000, 1_000_000),
 }
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Struct, frozen=True):
     scenarios: list[str]
     pods: int
     runs: int
     seconds: int
+    idle: int
     events: int
     replacements: int
+    baseline: str | None
+    """A commit."""
     kubernetes: str
     kubeconfig: Path | None
     context: str | None
     output: Path
 
 
-def parse_options() -> Options:
-    parser = _parser()
-    given = vars(parser.parse_args())
-    full = given.pop("full")
-    for name, value in (_FULL if full else _QUICK).items():
-        given[name] = given[name] or value
+class Choice(Protocol):
+    @property
+    def summary(self) -> str: ...
 
-    allowed = READ_ONLY if given["kubeconfig"] else tuple(SCENARIOS)
+    @property
+    def by_default(self) -> bool: ...
+
+
+def parse_options(every: Mapping[str, Choice], read_only: Mapping[str, Choice]) -> Options | Path:
+    """The options of a new run, or the file of the run to resume."""
+    parser = _parser(every)
+    given = vars(parser.parse_args())
+    if resumed := given.pop("resume"):
+        if len(sys.argv) > (2 if "=" in sys.argv[1] else 3):
+            parser.error("--resume goes on with the run's own options, and takes no others")
+        return Path(resumed)
+    full = given.pop("full")
+    for name, (_, _, quick_size, full_size) in _SIZES.items():
+        given[name] = given[name] or (full_size if full else quick_size)
+
+    allowed = read_only if given["kubeconfig"] else every
     if refused := [name for name in given["scenarios"] if name not in allowed]:
         parser.error(f"cannot run {', '.join(refused)}; choose from {', '.join(allowed)}")
     if given["context"] and not given["kubeconfig"]:
         parser.error("--context needs --kubeconfig")
-    slow = () if full else ("replicasets", "custom")
-    given["scenarios"] = given["scenarios"] or [name for name in allowed if name not in slow]
+    chosen = given["scenarios"] or [name for name, each in allowed.items() if each.by_default]
+    given["scenarios"] = [name for name in allowed if name in chosen]
     return Options(**given)
 
 
-def _parser() -> argparse.ArgumentParser:
+def _parser(scenarios: Mapping[str, Choice]) -> argparse.ArgumentParser:
+    def listed(by_default: bool) -> str:
+        chosen = {name: each for name, each in scenarios.items() if each.by_default == by_default}
+        return "\n".join(f"  {name:<13}{each.summary}" for name, each in chosen.items())
+
     parser = argparse.ArgumentParser(
         prog="python -m benchmarks",
-        description="Measure kube-resolver. By default: a small cluster, for about a minute.",
-        epilog="scenarios:\n" + "\n".join(f"  {k:<13}{text}" for k, text in SCENARIOS.items()),
+        description="Measure kube-resolver. By default: a small cluster, for a few minutes.",
+        epilog=f"scenarios:\n{listed(True)}\n\nonly when named:\n{listed(False)}",
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     add = parser.add_argument
     add("scenarios", nargs="*", metavar="SCENARIO", help="run only these")
-    add("--full", action="store_true", help="every scenario, at the size of the targets")
-    for name, text in _SIZES.items():
-        defaults = f"{_QUICK[name]:,}; with --full, {_FULL[name]:,}"
-        least = 100 if name in ("pods", "events", "replacements") else 1
+    add("--full", action="store_true", help="at the size of the targets")
+    add("--baseline", type=_commit, metavar="REV", help="compare with this git revision, in turns")
+    add("--resume", metavar="FILE", help="measure what is missing from this JSON file of a run")
+    for name, (text, least, quick, full) in _SIZES.items():
+        defaults = f"{quick:,}; with --full, {full:,}"
         add(f"--{name}", type=_at_least(least), metavar="N", help=f"{text} ({defaults})")
     add("--kubernetes", default=DEFAULT_VERSION, metavar="VERSION", help="the sandbox's version")
     add("--kubeconfig", type=lambda text: Path(text).absolute(), help="only read this cluster")
@@ -87,6 +95,13 @@ def _parser() -> argparse.ArgumentParser:
     results = Path(__file__).with_name("results")
     add("--output", type=Path, default=results, metavar="FOLDER", help="for the JSON and the plot")
     return parser
+
+
+def _commit(revision: str) -> str:
+    try:
+        return git("rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    except InvalidRun as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def _at_least(least: int) -> Callable[[str], int]:

@@ -3,29 +3,30 @@
 import math
 from pathlib import Path
 
-from matplotlib.figure import Figure as Canvas
-
 from benchmarks.figures import Figure
-from benchmarks.report import hardware, rounded
+from benchmarks.report import rounded
 from benchmarks.results import Results
 
 _OURS = "kube-resolver"
 _PANELS = {
     "Start to ready, seconds": {
         Figure.READY: _OURS,
+        Figure.STATE_READY: "with pod state",
         Figure.DUMP_READY: _OURS,
         Figure.GO_READY: "Go owner graph",
         Figure.DOWNLOAD: "download only",
     },
     "Memory, MiB": {
         Figure.MEMORY: _OURS,
+        Figure.STATE_MEMORY: "with pod state",
         Figure.CHURN_MEMORY: f"{_OURS} after churn",
         Figure.GO_MEMORY: "Go owner graph",
     },
     "Pods resolved a second": {
         Figure.LOOKUPS: _OURS,
         Figure.BATCH: f"{_OURS}, batches",
-        Figure.BARE: "bare handler",
+        Figure.LIBRARY_LOOKUPS: "in process",
+        Figure.BARE: "constant reply",
         Figure.PLAIN_LOOKUPS: "a GET per hop",
     },
     "p99, milliseconds": {
@@ -36,6 +37,8 @@ _PANELS = {
         Figure.WORKLOADS_P99: "during /workloads",
         Figure.AUDIT_P99: "during /audit",
         Figure.CHANGE_P99: "write to answer",
+        Figure.STREAM_P99: "event to line",
+        Figure.FAN_OUT_P99: "event to 100 lines",
     },
     "Watch events a second": {Figure.UPDATES: "updates", Figure.REPLACEMENTS: "replacements"},
 }
@@ -43,9 +46,11 @@ _PEERS = {Figure.GO_READY, Figure.GO_MEMORY, Figure.DOWNLOAD, Figure.BARE, Figur
 
 
 def write_plot(results: Results, path: Path) -> None:
+    from matplotlib.figure import Figure as Canvas  # Slow to load, and needed only at the end.
+
     panels = [
         (f"{title}\n{section.title}", labels, bars)
-        for section in results.sections
+        for section in results.sections()
         for title, labels in _PANELS.items()
         if (bars := {each: value for each, value in section.medians().items() if each in labels})
     ]
@@ -53,7 +58,7 @@ def write_plot(results: Results, path: Path) -> None:
     panels = [panel for panel in panels if len(panel[2]) > 1] or panels
     rows = max(1, math.ceil(len(panels) / 2))
     canvas = Canvas(figsize=(13, 0.4 + 2.1 * rows), layout="constrained")
-    canvas.suptitle(hardware(), fontsize=10)
+    canvas.suptitle(results.hardware, fontsize=10)
     for position, (title, labels, bars) in enumerate(panels, 1):
         axes = canvas.add_subplot(rows, 2, position)
         drawn = axes.barh(
@@ -70,6 +75,6 @@ def write_plot(results: Results, path: Path) -> None:
 
 
 def _colour(figure: Figure, value: float) -> str:
-    if figure.met_by(value) is False:
+    if figure.met_by([value]) is False:
         return "tab:red"
     return "tab:gray" if figure in _PEERS else "tab:blue"

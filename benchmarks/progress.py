@@ -2,7 +2,6 @@
 
 import sys
 import time
-from collections.abc import Iterator
 
 _STARTED = time.monotonic()
 
@@ -10,9 +9,3 @@ _STARTED = time.monotonic()
 def announce(text: str) -> None:
     minutes, seconds = divmod(int(time.monotonic() - _STARTED), 60)
     print(f"[{minutes:2}:{seconds:02}] {text}", file=sys.stderr, flush=True)
-
-
-def repeat(scenario: str, runs: int) -> Iterator[int]:
-    for run in range(1, runs + 1):
-        announce(f"{scenario}: run {run} of {runs}")
-        yield run

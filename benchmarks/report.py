@@ -1,11 +1,9 @@
-"""The results as a table and as JSON."""
+"""The results as tables."""
 
-import json
 import os
 import platform
-import shlex
+import statistics
 import sys
-from dataclasses import asdict
 from pathlib import Path
 
 import psutil
@@ -13,10 +11,8 @@ from rich import box
 from rich.console import Console
 from rich.table import Table
 
-from benchmarks.figures import TARGET_PODS
-from benchmarks.options import Options
-from benchmarks.results import Results
-from resolver import __version__
+from benchmarks.figures import OVER_RELEASE, RELEASE, TARGET_PODS, holds
+from benchmarks.results import Results, Section
 
 _VERDICTS = {True: "[green]met", False: "[bold red]MISSED", None: ""}
 
@@ -34,49 +30,57 @@ def hardware() -> str:
     )
 
 
-def print_tables(results: Results, options: Options) -> None:
-    console = Console(width=None if sys.stdout.isatty() else 110, highlight=False)
-    for section in results.sections:
-        table = Table(title=section.title, title_justify="left", box=box.SIMPLE_HEAD)
-        for heading in ("Figure", "Median", "", "Range", "Target", ""):
-            table.add_column(heading, justify="right" if heading == "Median" else "left")
-        for figure, median in section.medians().items():
-            runs = section.runs[figure]
-            spread = f"{rounded(min(runs))} to {rounded(max(runs))}" if len(runs) > 1 else ""
-            verdict = _VERDICTS[figure.met_by(median)]
-            table.add_row(
-                figure.title, rounded(median), figure.unit, spread, figure.target, verdict
-            )
-        console.print(table, *sorted(section.notes))
-    console.print(hardware())
+def print_tables(results: Results) -> None:
+    options = results.options
+    console = Console(width=None if sys.stdout.isatty() else 140, highlight=False)
+    for section in results.sections():
+        console.print(_figures(section), *sorted(section.notes))
+        if options.baseline and section.baseline:
+            console.print(_comparison(section, options.baseline))
+    revisions = sorted({each.revision for each in results.finished.values()})
+    console.print(f"{', '.join(revisions)} on {results.hardware}")
     if options.kubeconfig or options.pods != TARGET_PODS:
         console.print(f"Targets are set for {TARGET_PODS:,} pods; fixed costs rule small clusters.")
 
 
-def write_json(results: Results, options: Options, path: Path) -> None:
-    document = {
-        "command": shlex.join(["python", "-m", "benchmarks", *sys.argv[1:]]),
-        "version": __version__,
-        "hardware": hardware(),
-        "options": asdict(options),
-        "sections": [
-            {
-                "source": section.source,
-                "cluster": section.cluster,
-                "notes": sorted(section.notes),
-                "figures": {
-                    figure.name.lower(): {
-                        "title": figure.title,
-                        "unit": figure.unit,
-                        "median": median,
-                        "runs": section.runs[figure],
-                        "target": figure.target,
-                        "met": figure.met_by(median),
-                    }
-                    for figure, median in section.medians().items()
-                },
-            }
-            for section in results.sections
-        ],
-    }
-    path.write_text(json.dumps(document, indent=2, default=str) + "\n")
+def _figures(section: Section) -> Table:
+    table = _table(section.title, "Median", "", "Range", "Target", "")
+    for figure, median in section.medians().items():
+        runs = section.runs.of(figure)
+        verdict = _VERDICTS[figure.met_by(runs)]
+        table.add_row(
+            figure.title, rounded(median), figure.unit, _range(runs), figure.target, verdict
+        )
+    return table
+
+
+def _comparison(section: Section, commit: str) -> Table:
+    title = f"The same, beside {commit[:7]}"
+    table = _table(title, "Median", "Baseline", "", "Ratio", "Range", "Target", "")
+    targets = OVER_RELEASE if commit.startswith(RELEASE) else {}
+    for figure, median in section.medians().items():
+        if ratios := section.ratios(figure):
+            ratio, target = statistics.median(ratios), targets.get(figure)
+            table.add_row(
+                figure.title,
+                rounded(median),
+                rounded(statistics.median(section.baseline.of(figure))),
+                figure.unit,
+                f"{ratio:.2f}",
+                _range(ratios),
+                f"{target[0]} {target[1]}" if target else "",
+                _VERDICTS[holds(ratio, *target) if target else None],
+            )
+    return table
+
+
+def _table(title: str, *headings: str) -> Table:
+    table = Table("Figure", title=title, title_justify="left", box=box.SIMPLE_HEAD)
+    for heading in headings:
+        is_number = heading in ("Median", "Baseline", "Ratio")
+        table.add_column(heading, justify="right" if is_number else "left")
+    return table
+
+
+def _range(runs: list[float]) -> str:
+    return f"{rounded(min(runs))} to {rounded(max(runs))}" if len(runs) > 1 else ""

@@ -1,6 +1,8 @@
 """Whole objects, with the labels and managedFields that make real ones expensive."""
 
 from functools import cache
+from hashlib import sha256
+from ipaddress import IPv4Address
 from typing import Any
 
 from benchmarks.cluster.shapes import POD, REPLICA_SET, Kind, Member, Shape
@@ -30,18 +32,17 @@ _POD_SPEC = {
     "schedulerName": "default-scheduler",
     "terminationGracePeriodSeconds": 30,
 }
-_POD_STATUS = {
-    "phase": "Running",
-    "qosClass": "Burstable",
-    "startTime": _TIME,
-    "conditions": [
-        {"type": name, "status": "True", "lastTransitionTime": _TIME}
-        for name in ("Initialized", "Ready", "ContainersReady", "PodScheduled")
-    ],
-    "containerStatuses": [
-        {"name": "main", "image": _IMAGE, "imageID": _IMAGE, "ready": True, "restartCount": 0}
-    ],
-}
+_CONDITIONS = [
+    {"type": name, "status": "True", "lastTransitionTime": _TIME}
+    for name in (
+        "PodReadyToStartContainers",
+        "Initialized",
+        "Ready",
+        "ContainersReady",
+        "PodScheduled",
+    )
+]
+_PODS_PER_NODE = 30
 
 
 def manifest(member: Member) -> Object:
@@ -66,7 +67,8 @@ def manifest(member: Member) -> Object:
         metadata["ownerReferences"] = [reference(member.owner, controller=True)]
     head = {"apiVersion": member.kind.api_version, "kind": member.kind.name, "metadata": metadata}
     if member.kind == POD:
-        return head | {"spec": _POD_SPEC, "status": _POD_STATUS}
+        node = {"nodeName": f"node-{member.number // _PODS_PER_NODE:05d}"}
+        return head | {"spec": _POD_SPEC | node, "status": _pod_status(member)}
     template = {"metadata": {"labels": labels}, "spec": _POD_SPEC}
     spec = {"replicas": 5, "selector": {"matchLabels": {"app": app}}, "template": template}
     return head | {"spec": spec, "status": {"replicas": 5, "readyReplicas": 5}}
@@ -86,6 +88,50 @@ def reference(owner: Member, *, controller: bool) -> Object:
         "name": owner.name,
         "uid": owner.uid,
         "controller": controller,
+    }
+
+
+def admission_review(created: Object) -> Object:
+    request = {
+        "uid": "review",
+        "operation": "CREATE",
+        "namespace": created["metadata"]["namespace"],
+        "object": created,
+    }
+    return {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview", "request": request}
+
+
+def pod_ip(pod: Member) -> str:
+    return str(IPv4Address("10.0.0.1") + pod.number % 2**23)
+
+
+def container_id(pod: Member) -> str:
+    return f"containerd://{sha256(pod.uid.encode()).hexdigest()}"
+
+
+def _pod_status(pod: Member) -> Object:
+    """As a kubelet reports a running pod."""
+    ip, host_ip = pod_ip(pod), str(IPv4Address("10.128.0.1") + pod.number // _PODS_PER_NODE % 2**22)
+    container = {
+        "name": "main",
+        "containerID": container_id(pod),
+        "image": _IMAGE,
+        "imageID": f"shop/service@sha256:{'5e' * 32}",
+        "ready": True,
+        "started": True,
+        "restartCount": 0,
+        "state": {"running": {"startedAt": _TIME}},
+    }
+    return {
+        "phase": "Running",
+        "qosClass": "Burstable",
+        "startTime": _TIME,
+        "conditions": _CONDITIONS,
+        "containerStatuses": [container],
+        "hostIP": host_ip,
+        "hostIPs": [{"ip": host_ip}],
+        "podIP": ip,
+        "podIPs": [{"ip": ip}],
     }
 
 

@@ -1,7 +1,8 @@
 """Object metadata in Kubernetes' protobuf, written without the service's own code."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 
 from benchmarks.cluster.manifests import example, stored
@@ -18,31 +19,36 @@ class List:
 
     def __init__(self, kind: Kind, members: Iterable[Member]) -> None:
         self._ballast = _ballast(kind)
-        self._heads = [_field(2, _object(each, 1)).removesuffix(self._ballast) for each in members]
-        self._size = sum(map(len, self._heads)) + len(self._heads) * len(self._ballast)
+        self._heads: dict[str, list[bytes]] = defaultdict(list)
+        """By namespace; under "" are all of them."""
+        for each in members:
+            head = _field(2, _object(each, 1)).removesuffix(self._ballast)
+            self._heads[""].append(head)
+            self._heads[each.namespace].append(head)
 
-    def chunks(self) -> Iterator[bytes]:
-        metadata = _field(1, _field(2, b"1"))
-        yield (
-            _preamble("PartialObjectMetadataList") + _key(2, len(metadata) + self._size) + metadata
-        )
-        for start in range(0, len(self._heads), 128):
-            yield self._ballast.join([*self._heads[start : start + 128], b""])
+    def chunks(self, namespace: str = "") -> Iterator[bytes]:
+        heads, metadata = self._heads[namespace], _field(1, _field(2, b"1"))
+        size = len(metadata) + sum(map(len, heads)) + len(heads) * len(self._ballast)
+        yield _preamble("PartialObjectMetadataList") + _key(2, size) + metadata
+        for start in range(0, len(heads), 128):
+            yield self._ballast.join([*heads[start : start + 128], b""])
 
 
-def watch_frame(event: str, member: Member, version: int) -> bytes:
-    envelope = _preamble("PartialObjectMetadata") + _field(2, _object(member, version))
+def watch_frame(event: str, member: Member, version: int, others: Sequence[Member] = ()) -> bytes:
+    """`others` are owners that are not its controller."""
+    envelope = _preamble("PartialObjectMetadata") + _field(2, _object(member, version, others))
     frame = _field(1, event.encode()) + _field(2, _field(1, envelope))
     return len(frame).to_bytes(4) + frame
 
 
-def _object(member: Member, version: int) -> bytes:
+def _object(member: Member, version: int, others: Sequence[Member] = ()) -> bytes:
     fields = (
         _field(1, member.name.encode()),
         _field(3, member.namespace.encode()),
         _field(5, member.uid.encode()),
         _field(6, b"%d" % version),
-        _owner_reference(member.owner) if member.owner else b"",
+        _owner_reference(member.owner, True) if member.owner else b"",
+        *(_owner_reference(each, False) for each in others),
         _ballast(member.kind),
     )
     return _field(1, b"".join(fields))
@@ -65,9 +71,9 @@ def _ballast(kind: Kind) -> bytes:
 
 
 @lru_cache(maxsize=1)
-def _owner_reference(owner: Member) -> bytes:
+def _owner_reference(owner: Member, controller: bool) -> bytes:
     texts = {1: owner.kind.name, 3: owner.name, 4: owner.uid, 5: owner.kind.api_version}
-    is_controller = _varint(6 << 3) + _varint(1)
+    is_controller = _varint(6 << 3) + _varint(controller)
     return _field(
         13, b"".join(_field(n, text.encode()) for n, text in texts.items()) + is_controller
     )

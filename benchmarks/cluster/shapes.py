@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple, Self
 
+STAMP = "sent-at-"
+"""Starts the name of a pod that ends with the monotonic clock, in nanoseconds, at its event."""
+
 _WORKLOADS_PER_NAMESPACE = 50
 
 
@@ -31,6 +34,10 @@ class Member(NamedTuple):
     uid: str
     owner: "Member | None"
 
+    @property
+    def number(self) -> int:
+        return int(self.uid[:8], 16)
+
 
 @dataclass(frozen=True)
 class Shape:
@@ -40,6 +47,8 @@ class Shape:
     replica_sets: int
     workloads: int
     workload_kind: Kind = DEPLOYMENT
+    one_owner: bool = False
+    """The first workload has every ReplicaSet."""
 
     @classmethod
     def standard(cls, pods: int) -> Self:
@@ -54,10 +63,15 @@ class Shape:
     def custom_owners(cls, pods: int) -> Self:
         return cls(pods, pods // 5, pods // 10, ROLLOUT)
 
+    @classmethod
+    def lopsided(cls, pods: int) -> Self:
+        return cls(pods, pods // 5, pods // 10, one_owner=True)
+
     def __str__(self) -> str:
         return (
             f"{self.pods:,} pods, {self.replica_sets:,} ReplicaSets, "
             f"{self.workloads:,} {self.workload_kind.name}s"
+            f"{', of which one owns all' if self.one_owner else ''}"
         )
 
     @property
@@ -80,12 +94,17 @@ class Shape:
         return _workload(self.workload_kind, number)
 
     def replica_set(self, number: int) -> Member:
-        return _replica_set(self.workload(number * self.workloads // self.replica_sets), number)
+        owner = 0 if self.one_owner else number * self.workloads // self.replica_sets
+        return _replica_set(self.workload(owner), number)
 
     def pod(self, number: int) -> Member:
         """Numbers past the last are replacements: pod `n + pods` has the owner of pod `n`."""
         owner = self.replica_set(number % self.pods * self.replica_sets // self.pods)
         return Member(POD, owner.namespace, f"{owner.name}-{number:06x}", _uid(1, number), owner)
+
+
+def absent_owners(pod: Member, count: int) -> list[Member]:
+    return [Member(REPLICA_SET, pod.namespace, f"gone-{n}", _uid(4, n), None) for n in range(count)]
 
 
 # Siblings ask for the same owners in a row, and the scripted server must outrun the service.

@@ -1,12 +1,12 @@
-"""The latency of /resolve at a light, steady load, while something else goes on."""
+"""Latency at a light, steady load, while something else goes on."""
 
 import itertools
 import math
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 from benchmarks.drive.http import Client
 from benchmarks.drive.questions import Questions
@@ -18,9 +18,27 @@ def p99(values: Sequence[float]) -> float:
     return sorted(values)[math.ceil(len(values) * 0.99) - 1]
 
 
+def light_load(
+    url: str, questions: Questions, per_second: int = 100
+) -> AbstractContextManager[list[float]]:
+    """Ask /resolve, and check its answers."""
+
+    def ask(client: Client, turn: int) -> None:
+        known = questions.known[turn % len(questions.known)]
+        known.check(client.get(known.path))
+
+    return _steadily(url, ask, per_second)
+
+
+def liveness(url: str) -> AbstractContextManager[list[float]]:
+    return _steadily(url, lambda client, _: client.read("/livez"), per_second=50)
+
+
 @contextmanager
-def light_load(url: str, questions: Questions, per_second: int = 100) -> Iterator[list[float]]:
-    """Ask and check questions throughout the block. The list fills with milliseconds.
+def _steadily(
+    url: str, request: Callable[[Client, int], object], per_second: int
+) -> Iterator[list[float]]:
+    """Make requests throughout the block. The list fills with milliseconds.
 
     Each is timed from when it was due, so a stall counts against every request that it delays.
     They take turns on many connections, or they would queue here and not in the service.
@@ -37,10 +55,8 @@ def light_load(url: str, questions: Questions, per_second: int = 100) -> Iterato
                 ended.wait(due - time.perf_counter())
                 if due > ended_at:
                     return
-                known = questions.known[turn % len(questions.known)]
-                answer = client.get(known.path)
+                request(client, turn)
                 latencies.append((time.perf_counter() - due) * 1000)
-                known.check(answer)
 
     with ThreadPoolExecutor(_CONNECTIONS) as threads:
         askers = threads.map(ask, range(_CONNECTIONS))

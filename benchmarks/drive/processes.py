@@ -1,9 +1,6 @@
 """Starting the service and the harness's own servers, and reading what they use."""
 
-import os
 import socket
-import subprocess
-import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
@@ -12,13 +9,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from benchmarks.drive.http import Client
+from benchmarks.drive.programs import HARNESS, Program
 from benchmarks.errors import InvalidRun
-from resolver.sandbox.process import free_ports
-
-ROOT = Path(__file__).parents[2]
 
 
 def memory(pid: int | str, field: str = "VmRSS") -> float:
@@ -36,17 +29,35 @@ def wait_until(condition: Callable[[], bool], what: str, timeout: float = 600) -
 
 
 @dataclass(frozen=True)
-class Service:
+class Server:
     url: str
     pid: int
+
+    def cpu_seconds(self) -> float:
+        """Of all its threads. The figures in /proc come in steps of 10 ms."""
+        return time.clock_gettime(~self.pid << 3 | 2)  # What clock_getcpuclockid(3) gives.
+
+    def wait_until_idle(self) -> None:
+        def idle() -> bool:
+            before = self.cpu_seconds()
+            time.sleep(0.2)
+            return self.cpu_seconds() - before < 0.05
+
+        wait_until(idle, "the process to be idle", timeout=120)
+
+
+@dataclass(frozen=True)
+class Service(Server):
     seconds_to_ready: float
 
     def get(self, path: str) -> Any:
         with Client(self.url) as client:
             return client.get(path)
 
-    def pod_status(self) -> Any:
-        return next(kind for kind in self.get("/status")["kinds"] if kind["kind"] == "Pod")
+    def pod_status(self) -> dict[str, int]:
+        """Summed over the watches of pods: with --namespace there is one for each."""
+        watches = [kind for kind in self.get("/status")["kinds"] if kind["kind"] == "Pod"]
+        return {key: sum(each[key] for each in watches) for key in ("objects", "lists", "events")}
 
     def objects(self) -> int:
         return sum(kind["objects"] for kind in self.get("/status")["kinds"])
@@ -57,15 +68,14 @@ class Service:
     def peak_memory(self) -> float:
         return memory(self.pid, "VmHWM")
 
-    def cpu_seconds(self) -> float:
-        times = psutil.Process(self.pid).cpu_times()
-        return times.user + times.system
+    def forget_peak(self) -> None:
+        Path(f"/proc/{self.pid}/clear_refs").write_text("5")
 
 
 @contextmanager
-def serve(*arguments: object) -> Iterator[Service]:
+def serve(program: Program, *arguments: object) -> Iterator[Service]:
     """Run `kube-resolver serve`, timed from before the process exists until it is ready."""
-    (port,) = free_ports(1)
+    port = _free_port()
     url = f"http://127.0.0.1:{port}"
 
     def ready() -> bool:
@@ -77,31 +87,36 @@ def serve(*arguments: object) -> Iterator[Service]:
         return True
 
     start = time.perf_counter()
-    with _run(ready, "resolver", "serve", "--listen", f"127.0.0.1:{port}", *arguments) as pid:
+    with _run(program, ready, "resolver", "serve", f"--listen=127.0.0.1:{port}", *arguments) as pid:
         yield Service(url, pid, time.perf_counter() - start)
 
 
 @contextmanager
-def run_server(name: str, *arguments: object) -> Iterator[str]:
-    """Run a module of `benchmarks.servers`, and give its host and port."""
-    (port,) = free_ports(1)
+def run_server(name: str, *arguments: object, scheme: str = "http") -> Iterator[Server]:
+    """Run a module of `benchmarks.servers`."""
+    port = _free_port()
 
     def listening() -> bool:
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", port)) == 0
 
-    with _run(listening, f"benchmarks.servers.{name}", port, *arguments):
-        yield f"127.0.0.1:{port}"
+    with _run(HARNESS, listening, f"benchmarks.servers.{name}", port, *arguments) as pid:
+        yield Server(f"{scheme}://127.0.0.1:{port}", pid)
+
+
+def _free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        port: int = listener.getsockname()[1]
+    return port
 
 
 @contextmanager
-def _run(ready: Callable[[], bool], module: str, *arguments: object) -> Iterator[int]:
-    command = [sys.executable, "-m", module, *map(str, arguments)]
-    # The developer's own settings would change what is measured.
-    environment = {k: v for k, v in os.environ.items() if not k.startswith("KUBE_RESOLVER_")}
+def _run(
+    program: Program, ready: Callable[[], bool], module: str, *arguments: object
+) -> Iterator[int]:
     with (
         tempfile.TemporaryFile() as log,
-        subprocess.Popen(command, cwd=ROOT, env=environment, stdout=log, stderr=log) as child,
+        program.start("-m", module, *arguments, stdout=log, stderr=log) as child,
     ):
         try:
             wait_until(lambda: child.poll() is not None or ready(), f"{module} to be ready")

@@ -66,6 +66,10 @@ class Questions:
                 known.check(client.get(known.path))
 
 
+def dependents_path(owner: Member) -> str:
+    return f"/dependents?kind={owner.kind.name}&namespace={owner.namespace}&name={owner.name}"
+
+
 def expect(what: str, found: object, wanted: object) -> None:
     if found != wanted:
         raise InvalidRun(f"{what}: expected {wanted}, found {found}")

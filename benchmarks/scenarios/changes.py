@@ -3,11 +3,12 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 
+from benchmarks.bench import Bench
 from benchmarks.cluster.manifests import manifest, reference
 from benchmarks.cluster.shapes import Member, Shape
 from benchmarks.drive.http import Client
 from benchmarks.drive.latency import p99
-from benchmarks.drive.processes import Service
+from benchmarks.drive.processes import Service, serve
 from benchmarks.drive.questions import Known
 from benchmarks.errors import InvalidRun
 from benchmarks.figures import Figure
@@ -18,9 +19,14 @@ _PER_SECOND = 100
 _WRITERS = 10
 
 
-def changes(
-    section: Section, service: Service, api: AdminClient, shape: Shape, seconds: int
-) -> None:
+def changes(bench: Bench) -> None:
+    sandbox, section = bench.sandbox(), bench.section("sandbox", bench.shape)
+    with serve(bench.program, "--kubeconfig", sandbox.kubeconfig) as service:
+        for _ in bench.repeat():
+            _run(section, service, sandbox.api, bench.shape, bench.options.seconds)
+
+
+def _run(section: Section, service: Service, api: AdminClient, shape: Shape, seconds: int) -> None:
     """Give cached pods a second owner and take it away again.
 
     A new pod would not do: the service would read it live, and the watch would go unmeasured.

@@ -5,11 +5,12 @@ import uuid
 
 import msgspec
 
+from benchmarks.bench import Bench
 from benchmarks.cluster.manifests import manifest
 from benchmarks.cluster.shapes import POD, REPLICA_SET, Member, Shape
 from benchmarks.drive.http import Client
 from benchmarks.drive.latency import light_load, p99
-from benchmarks.drive.processes import Service, wait_until
+from benchmarks.drive.processes import Service, serve, wait_until
 from benchmarks.drive.questions import Questions, expect
 from benchmarks.figures import Figure
 from benchmarks.results import Section
@@ -22,7 +23,21 @@ class _Listing(msgspec.Struct):
     items: list[msgspec.Raw]
 
 
-def listings(
+def listings(bench: Bench) -> None:
+    section, questions = bench.section("sandbox", bench.shape), Questions.about(bench.shape)
+    with serve(bench.program, "--kubeconfig", bench.sandbox().kubeconfig) as service:
+        for _ in bench.repeat():
+            run_listings(section, service, questions, bench.options.seconds, bench.shape)
+
+
+def audit(bench: Bench) -> None:
+    section, questions = bench.section("sandbox", bench.shape), Questions.about(bench.shape)
+    with serve(bench.program, "--kubeconfig", bench.sandbox().kubeconfig) as service:
+        for _ in bench.repeat():
+            _run_audit(section, service, questions, bench.options.seconds, bench.sandbox().api)
+
+
+def run_listings(
     section: Section, service: Service, questions: Questions, seconds: int, shape: Shape | None
 ) -> None:
     """Rows are counted where the cluster has a known `shape`."""
@@ -43,7 +58,7 @@ def listings(
             expect(f"rows of {path}", len(listing.items), rows)
 
 
-def audit(
+def _run_audit(
     section: Section, service: Service, questions: Questions, seconds: int, api: AdminClient
 ) -> None:
     """A few orphans are planted, so that an audit that looks at nothing cannot pass."""
@@ -64,7 +79,7 @@ def audit(
 
     left = service.pod_status()["objects"] - _ORPHANS
     for orphan in orphans:
-        api.delete(orphan)
+        api.delete(orphan, gracePeriodSeconds=0)  # No kubelet would see it out.
     wait_until(lambda: service.pod_status()["objects"] == left, "the orphans to go")
 
 

@@ -2,46 +2,60 @@
 
 import asyncio
 import random
-from collections.abc import Iterator
 
 from kubernetes_asyncio import client, config
 
+from benchmarks.bench import Bench
 from benchmarks.drive.processes import Service, serve
 from benchmarks.drive.questions import MOST_PODS, Known, Questions
 from benchmarks.errors import InvalidRun
+from benchmarks.figures import Figure
 from benchmarks.options import Options
-from benchmarks.progress import announce, repeat
-from benchmarks.results import Results
-from benchmarks.scenarios.listings import listings
-from benchmarks.scenarios.lookups import lookups
-from benchmarks.scenarios.sync import cold_start
+from benchmarks.results import Section
+from benchmarks.scenarios.listings import run_listings
+from benchmarks.scenarios.lookups import run_lookups
+from benchmarks.scenarios.sync import cold_starts
 
 _PODS_READ_LIVE = 50
 
 
-def own_cluster(results: Results, options: Options) -> None:
-    source: list[object] = ["--kubeconfig", options.kubeconfig]
-    if options.context:
-        source += ["--context", options.context]
-
-    def runs(name: str) -> Iterator[int]:
-        return repeat(name, options.runs if name in options.scenarios else 0)
-
-    announce("Reading the cluster")
-    with serve(*source) as service:
-        size = f"{service.pod_status()['objects']:,} pods, {service.objects():,} objects"
-        section = results.section("own cluster", size)
-        for _ in runs("lookups"):
-            lookups(section, _questions(service, options), options.seconds, *source)
-        for _ in runs("listings"):
-            listings(section, service, _questions(service, options), options.seconds, shape=None)
-        questions = _questions(service, options)
-    for _ in runs("sync"):
-        cold_start(section, questions, *source)
+def sync(bench: Bench) -> None:
+    section = _section(bench)
+    for _ in bench.repeat():
+        with serve(bench.program, *_source(bench.options)) as service:
+            questions = _questions(section, service, bench.options)
+        cold_starts(bench, section, questions, *_source(bench.options))
 
 
-def _questions(service: Service, options: Options) -> Questions:
+def lookups(bench: Bench) -> None:
+    section = _section(bench)
+    with serve(bench.program, *_source(bench.options)) as service:
+        for _ in bench.repeat():
+            questions = _questions(section, service, bench.options)
+            run_lookups(bench, section, questions, *_source(bench.options))
+
+
+def listings(bench: Bench) -> None:
+    section = _section(bench)
+    with serve(bench.program, *_source(bench.options)) as service:
+        for _ in bench.repeat():
+            questions = _questions(section, service, bench.options)
+            run_listings(section, service, questions, bench.options.seconds, shape=None)
+
+
+def _section(bench: Bench) -> Section:
+    return bench.section("own cluster", bench.options.context or "the current context")
+
+
+def _source(options: Options) -> list[object]:
+    context = ["--context", options.context] if options.context else []
+    return ["--kubeconfig", options.kubeconfig, *context]
+
+
+def _questions(section: Section, service: Service, options: Options) -> Questions:
     """Made anew for each run, because a live cluster's pods come and go."""
+    section.record(Figure.CLUSTER_PODS, service.pod_status()["objects"])
+    section.record(Figure.CLUSTER_OBJECTS, service.objects())
     rows = service.get("/pods?status=resolved")["items"]
     rows = random.sample(rows, min(len(rows), MOST_PODS))
     pods = [f"{row['namespace']}/{row['pod']}" for row in rows]

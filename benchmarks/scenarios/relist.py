@@ -2,31 +2,42 @@
 
 import time
 
-from benchmarks.cluster.shapes import Shape
+from benchmarks.bench import Bench
 from benchmarks.drive.http import Client
 from benchmarks.drive.latency import light_load, p99
-from benchmarks.drive.processes import run_server, serve, wait_until
+from benchmarks.drive.processes import Service, run_server, serve, wait_until
 from benchmarks.drive.questions import Questions, expect
 from benchmarks.figures import Figure
-from benchmarks.results import Section
+from benchmarks.results import Runs
 from benchmarks.scenarios.sync import synced_memory
-from resolver.sandbox import Sandbox
+
+_PER_SECOND = 400
+"""A relist is short, and its p99 needs some hundreds of requests."""
 
 
-def relist(section: Section, sandbox: Sandbox, shape: Shape, questions: Questions) -> None:
-    with run_server("expiring_proxy", sandbox.url, sandbox.ca_file) as address:
-        url = f"https://{address}"
-        kubeconfig = sandbox.write_kubeconfig(sandbox.directory / "proxied", server=url)
-        with serve("--kubeconfig", kubeconfig) as service, Client(url, sandbox.ca_file) as proxy:
-            synced = synced_memory(service, questions)
-            lists = service.pod_status()["lists"]
+def relist(bench: Bench) -> None:
+    sandbox, section = bench.sandbox(), bench.section("sandbox", bench.shape)
+    questions = Questions.about(bench.shape)
+    with run_server("expiring_proxy", sandbox.url, sandbox.ca_file, scheme="https") as server:
+        kubeconfig = sandbox.write_kubeconfig(sandbox.directory / "proxied", server=server.url)
+        for _ in bench.repeat():
+            for side in bench.sides(section):
+                with (
+                    serve(side.program, "--kubeconfig", kubeconfig) as service,
+                    Client(server.url, sandbox.ca_file) as proxy,
+                ):
+                    _relist(side.runs, service, proxy, questions)
+                    expect("pods after it", service.pod_status()["objects"], bench.shape.pods)
 
-            proxy.post("/expire", {})
-            start = time.perf_counter()
-            with light_load(service.url, questions) as latencies:
-                wait_until(lambda: service.pod_status()["lists"] > lists, "the relist")
-            section.record(Figure.RELIST, time.perf_counter() - start)
 
-            expect("pods after the relist", service.pod_status()["objects"], shape.pods)
-            section.record(Figure.RELIST_P99, p99(latencies))
-            section.record(Figure.RELIST_PEAK, service.peak_memory() / synced)
+def _relist(runs: Runs, service: Service, proxy: Client, questions: Questions) -> None:
+    synced = synced_memory(service, questions)
+    lists = service.pod_status()["lists"]
+
+    proxy.post("/expire", {})
+    start = time.perf_counter()
+    with light_load(service.url, questions, _PER_SECOND) as latencies:
+        wait_until(lambda: service.pod_status()["lists"] > lists, "the relist")
+    runs.record(Figure.RELIST, time.perf_counter() - start)
+    runs.record(Figure.RELIST_P99, p99(latencies))
+    runs.record(Figure.RELIST_PEAK, service.peak_memory() / synced)

@@ -1,33 +1,34 @@
 """Serving from a dump, as `kubectl get -A -o json` writes it."""
 
+import os
 import tempfile
 from pathlib import Path
 
 import msgspec
 
+from benchmarks.bench import Bench
 from benchmarks.cluster.manifests import manifest
 from benchmarks.cluster.shapes import Shape
 from benchmarks.drive.processes import serve
 from benchmarks.drive.questions import Questions
 from benchmarks.figures import Figure
-from benchmarks.options import Options
-from benchmarks.progress import announce, repeat
-from benchmarks.results import Results
+from benchmarks.progress import announce
 
 
-def snapshot(results: Results, options: Options) -> None:
-    shape = Shape.standard(options.pods)
-    section = results.section("snapshot", shape)
+def snapshot(bench: Bench) -> None:
+    shape = Shape.standard(bench.options.pods * 3)
+    section, questions = bench.section("snapshot", shape), Questions.about(shape)
     with tempfile.TemporaryDirectory() as directory:
         dump = Path(directory, "cluster.json")
         announce(f"Writing a dump of {shape}")
         _write_dump(shape, dump)
         section.record(Figure.DUMP_SIZE, dump.stat().st_size / 2**20)
-        for _ in repeat("snapshot", options.runs):
-            with serve("--snapshot", dump) as service:
-                Questions.about(shape).check(service.url)
-                section.record(Figure.DUMP_READY, service.seconds_to_ready)
-                section.record(Figure.DUMP_PEAK, service.peak_memory())
+        for _ in bench.repeat():
+            for side in bench.sides(section):
+                with serve(side.program, "--snapshot", dump) as service:
+                    questions.check(service.url)
+                    side.runs.record(Figure.DUMP_READY, service.seconds_to_ready)
+                    side.runs.record(Figure.DUMP_PEAK, service.peak_memory())
 
 
 def _write_dump(shape: Shape, path: Path) -> None:
@@ -40,3 +41,5 @@ def _write_dump(shape: Shape, path: Path) -> None:
                 file.write((separator + item).replace(b"\n", b"\n        "))
                 separator = b",\n"
         file.write(b'\n    ],\n    "kind": "List"\n}\n')
+        file.flush()
+        os.fsync(file.fileno())  # Or the first run would share the machine with the writing.

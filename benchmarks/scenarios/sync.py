@@ -1,24 +1,66 @@
 """Time and memory from a cold start, for the service and for its peers."""
 
 import json
-import subprocess
-import sys
+import statistics
 import time
-from concurrent.futures import ThreadPoolExecutor
 
-from benchmarks.cluster.shapes import Kind, Shape
-from benchmarks.drive.http import Client
-from benchmarks.drive.processes import ROOT, Service, memory, serve
+from benchmarks.bench import Bench
+from benchmarks.cluster.manifests import container_id, pod_ip
+from benchmarks.cluster.sandbox import download, filled_sandbox
+from benchmarks.cluster.shapes import Shape
+from benchmarks.drive.processes import Service, memory, serve
+from benchmarks.drive.programs import HARNESS, Program
 from benchmarks.drive.questions import Known, Questions, expect
 from benchmarks.figures import Figure
 from benchmarks.results import Section
 from resolver.sandbox import Sandbox
 
 _PLAIN_CLIENT_PODS = 15_000
-_METADATA_LIST = ",".join(
-    f"{encoding};as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"
-    for encoding in ("application/vnd.kubernetes.protobuf", "application/json")
-)
+
+
+def sync(bench: Bench) -> None:
+    _beside_peers(bench, bench.sandbox(), bench.shape)
+
+
+def replica_sets(bench: Bench) -> None:
+    _on_its_own(bench, Shape.replica_set_heavy(bench.options.pods // 10))
+
+
+def custom(bench: Bench) -> None:
+    _on_its_own(bench, Shape.custom_owners(bench.options.pods // 3))
+
+
+def pod_state(bench: Bench) -> None:
+    shape, source = bench.shape, ("--kubeconfig", bench.sandbox().kubeconfig)
+    section, questions = bench.section("sandbox", shape), Questions.about(shape)
+    for _ in bench.repeat():
+        with serve(bench.program, *source) as service:
+            seconds, mebibytes = service.seconds_to_ready, synced_memory(service, questions)
+        with serve(bench.program, *source, "--pod-state") as service:
+            for pod in map(shape.pod, range(0, shape.pods, shape.pods // 20)):
+                Known.of(pod).check(service.get(f"/resolve?ip={pod_ip(pod)}"))
+                Known.of(pod).check(service.get(f"/resolve?container={container_id(pod)}"))
+            synced = synced_memory(service, questions)
+            ready = sum(row["ready"] for row in service.get("/workloads")["items"])
+        expect("ready pods", ready, shape.pods)
+        section.record(Figure.STATE_READY, service.seconds_to_ready)
+        section.record(Figure.STATE_READY_RATIO, service.seconds_to_ready / seconds)
+        section.record(Figure.STATE_MEMORY, synced)
+        section.record(Figure.STATE_MEMORY_RATIO, synced / mebibytes)
+        section.record(Figure.STATE_BYTES, (synced - mebibytes) * 2**20 / shape.pods)
+
+
+def plain_client(bench: Bench) -> None:
+    shape, kubeconfig = bench.shape, bench.sandbox().kubeconfig
+    section, pods = bench.section("sandbox", shape), min(shape.pods // 10, _PLAIN_CLIENT_PODS)
+    for _ in bench.repeat():
+        figures = json.loads(HARNESS.output("-m", "benchmarks.plain_client", kubeconfig, pods))
+        roots = [Known.of(shape.pod(number)).controller for number in range(len(figures["roots"]))]
+        expect("the plain client's answers", figures["roots"], roots)
+        section.record(Figure.PLAIN_PODS, figures["pods"])
+        section.record(Figure.PLAIN_READY, figures["seconds"])
+        section.record(Figure.PLAIN_MEMORY, figures["memory"])
+        section.record(Figure.PLAIN_LOOKUPS, figures["lookups_per_second"])
 
 
 def synced_memory(service: Service, questions: Questions) -> float:
@@ -35,57 +77,51 @@ def synced_memory(service: Service, questions: Questions) -> float:
     return service.memory()
 
 
-def cold_start(section: Section, questions: Questions, *source: object) -> None:
-    with serve(*source, "--namespace", "kube-public") as service:  # Where no workloads are.
-        idle = service.memory()
-    with serve(*source) as service:
-        synced = synced_memory(service, questions)
-        section.record(Figure.READY, service.seconds_to_ready)
-        section.record(Figure.MEMORY, synced)
-        section.record(Figure.IDLE_MEMORY, idle)
-        section.record(Figure.BYTES_PER_OBJECT, (synced - idle) * 2**20 / service.objects())
-        section.record(Figure.SYNC_PEAK, service.peak_memory() / synced)
+def cold_starts(bench: Bench, section: Section, questions: Questions, *source: object) -> None:
+    """One run. A start is short and its time noisy, so there are several, in turns."""
+    sides = bench.sides(section)
+    turns = [
+        [_cold_start(side.program, questions, *source) for side in sides]
+        for _ in range(bench.options.seconds)
+    ]
+    for side, starts in zip(sides, zip(*turns, strict=True), strict=True):
+        seconds, cpu, synced, peak, objects = map(statistics.median, zip(*starts, strict=True))
+        with serve(side.program, *source, "--namespace", "kube-public") as service:  # It is empty.
+            idle = service.memory()
+        side.runs.record(Figure.READY, seconds)
+        side.runs.record(Figure.READY_CPU, cpu)
+        side.runs.record(Figure.MEMORY, synced)
+        side.runs.record(Figure.IDLE_MEMORY, idle)
+        side.runs.record(Figure.BYTES_PER_OBJECT, (synced - idle) * 2**20 / objects)
+        side.runs.record(Figure.SYNC_PEAK, peak / synced)
 
 
-def beside_peers(section: Section, sandbox: Sandbox, shape: Shape, questions: Questions) -> None:
-    section.record(Figure.DOWNLOAD, download(shape, sandbox.url, sandbox))
-    cold_start(section, questions, "--kubeconfig", sandbox.kubeconfig)
-
-    start = time.perf_counter()
-    collector = sandbox.start_controllers("garbagecollector")
-    seconds, mebibytes = time.perf_counter() - start, memory(collector.pid)
-    if collector.logged("not all resource monitors could be synced"):
-        section.notes.add("The Go owner graph gave up waiting to sync: its figures are too low.")
-    sandbox.stop_controllers()
-    section.record(Figure.GO_READY, seconds)
-    section.record(Figure.GO_MEMORY, mebibytes)
-    section.record(Figure.SPEEDUP, seconds / section.runs[Figure.READY][-1])
-    section.record(Figure.MEMORY_SHARE, 100 * section.runs[Figure.MEMORY][-1] / mebibytes)
+def _cold_start(program: Program, questions: Questions, *source: object) -> tuple[float, ...]:
+    with serve(program, *source) as service:
+        cpu, synced = service.cpu_seconds(), synced_memory(service, questions)
+        return service.seconds_to_ready, cpu, synced, service.peak_memory(), service.objects()
 
 
-def download(shape: Shape, url: str, sandbox: Sandbox | None = None) -> float:
-    """Seconds to fetch the lists that the service fetches, all at once, and throw them away."""
-    headers = {"Accept": _METADATA_LIST}
-    if sandbox:
-        headers["Authorization"] = f"Bearer {sandbox.token('admin')}"
-
-    def fetch(kind: Kind) -> None:
-        with Client(url, sandbox.ca_file if sandbox else None, headers) as client:
-            client.discard(f"{kind.path}?resourceVersion=0")
-
-    start = time.perf_counter()
-    with ThreadPoolExecutor() as threads:
-        list(threads.map(fetch, shape.counts))
-    return time.perf_counter() - start
+def _on_its_own(bench: Bench, shape: Shape) -> None:
+    with filled_sandbox(shape, bench.options.kubernetes) as sandbox:
+        _beside_peers(bench, sandbox, shape)
 
 
-def plain_client(section: Section, sandbox: Sandbox, shape: Shape) -> None:
-    pods = min(shape.pods, _PLAIN_CLIENT_PODS)
-    command = [sys.executable, "-m", "benchmarks.plain_client", str(sandbox.kubeconfig), str(pods)]
-    figures = json.loads(subprocess.check_output(command, cwd=ROOT))
-    roots = [Known.of(shape.pod(number)).controller for number in range(len(figures["roots"]))]
-    expect("the plain client's answers", figures["roots"], roots)
-    section.record(Figure.PLAIN_PODS, figures["pods"])
-    section.record(Figure.PLAIN_READY, figures["seconds"])
-    section.record(Figure.PLAIN_MEMORY, figures["memory"])
-    section.record(Figure.PLAIN_LOOKUPS, figures["lookups_per_second"])
+def _beside_peers(bench: Bench, sandbox: Sandbox, shape: Shape) -> None:
+    section, questions = bench.section("sandbox", shape), Questions.about(shape)
+    for _ in bench.repeat():
+        section.record(Figure.DOWNLOAD, download(shape, sandbox.url, sandbox))
+        cold_starts(bench, section, questions, "--kubeconfig", sandbox.kubeconfig)
+
+        start = time.perf_counter()
+        try:
+            collector = sandbox.start_controllers("garbagecollector")
+            seconds, mebibytes = time.perf_counter() - start, memory(collector.pid)
+            if collector.logged("not all resource monitors could be synced"):
+                section.notes.add("The Go owner graph gave up on syncing: its figures are too low.")
+        finally:
+            sandbox.stop_controllers()
+        section.record(Figure.GO_READY, seconds)
+        section.record(Figure.GO_MEMORY, mebibytes)
+        section.record(Figure.SPEEDUP, seconds / section.runs.of(Figure.READY)[-1])
+        section.record(Figure.MEMORY_SHARE, 100 * section.runs.of(Figure.MEMORY)[-1] / mebibytes)

@@ -1,0 +1,60 @@
+"""Running the scripted API server, and a service on it."""
+
+import json
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import msgspec
+
+from benchmarks.cluster.shapes import Shape
+from benchmarks.drive.http import Client
+from benchmarks.drive.processes import Service, run_server, serve, wait_until
+from benchmarks.drive.programs import Program
+from benchmarks.drive.questions import expect
+
+
+@dataclass(frozen=True)
+class Scripted:
+    shape: Shape
+    url: str
+
+    def send(self, script: str, **arguments: object) -> int:
+        """Returns the number of events."""
+        with Client(self.url) as server:
+            sent: int = server.post(script, arguments)["events"]
+        return sent
+
+    def play(self, service: Service, script: str, **arguments: object) -> int:
+        """The same, once the service has applied them all."""
+        before = service.pod_status()["events"]
+        sent = self.send(script, **arguments)
+        wait_until(lambda: service.pod_status()["events"] >= before + sent, "the events", 120)
+        return sent
+
+    @contextmanager
+    def synced(self, program: Program, *flags: object) -> Iterator[Service]:
+        """Events go to the service that was started last, and start from the listed state."""
+        with Client(self.url) as server:
+            server.post("/reset", {})
+        kubeconfig = {
+            "clusters": [{"name": "scripted", "cluster": {"server": self.url}}],
+            "users": [{"name": "scripted", "user": {}}],
+            "contexts": [
+                {"name": "scripted", "context": {"cluster": "scripted", "user": "scripted"}}
+            ],
+            "current-context": "scripted",
+        }
+        with tempfile.NamedTemporaryFile("w") as file:
+            json.dump(kubeconfig, file)
+            file.flush()
+            with serve(program, "--kubeconfig", file.name, *flags) as service:
+                expect("objects in the cache", service.objects(), self.shape.objects)
+                yield service
+
+
+@contextmanager
+def scripted(shape: Shape) -> Iterator[Scripted]:
+    with run_server("scripted", msgspec.json.encode(shape).decode()) as server:
+        yield Scripted(shape, server.url)
