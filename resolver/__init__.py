@@ -1,3 +1,24 @@
-"""Which workload controls this pod? See docs/architecture.md for the layers."""
+"""Which workload controls this pod?
 
+`Resolver` answers in this process and `Client` asks a service. Their documents are in `model`.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from resolver.client import Client
+    from resolver.in_process import Resolver
+    from resolver.model.errors import NotFound, ResolverError
+
+__all__ = ["Client", "NotFound", "Resolver", "ResolverError"]
 __version__ = "0.1.0"
+
+if not TYPE_CHECKING:  # Else a type checker would accept any name.
+
+    def __getattr__(name):
+        """Import on first use, so that a program which wants only `Client` pays only for it."""
+        if name not in __all__:
+            raise AttributeError(f"module 'resolver' has no attribute {name!r}")
+        module = {"Client": "client", "Resolver": "in_process"}.get(name, "model.errors")
+        return getattr(import_module(f"resolver.{module}"), name)

@@ -87,6 +87,11 @@ def test_the_whole_document(service, cases):
         "terminating": False,
         "deleted": False,
         "stale": False,
+        "provisional": False,
+        "scalePath": "/apis/apps/v1/namespaces/deployment/deployments/web/scale",
+        "labels": {},
+        "annotations": {},
+        "state": None,
     }
 
 

@@ -7,13 +7,18 @@ from collections.abc import Collection
 
 from cachetools import TTLCache
 
+from resolver.cache.pacing import Pace
 from resolver.graph.kinds import RestMapper
+from resolver.graph.records import Reference
 from resolver.kube.errors import ApiError
 from resolver.kube.source import Source
 
 _SPACING = 0.25
-_FRESH_FOR = 10
+_FRESH_FOR = 15
+"""Longer than the time between two heartbeats."""
 _FULL_REFRESH_SPACING = 2
+_MOST_UNSERVED = 50_000
+_UNSERVED_LASTS = 600
 
 
 class CachedDiscovery:
@@ -28,11 +33,29 @@ class CachedDiscovery:
         self._waiting: set[str | None] = set()
         self._began = 0
         self._ended = 0
-        self._ended_at = self._read_whole_at = -math.inf
-        self._fresh_groups: TTLCache[str, bool] = TTLCache(1024, _FRESH_FOR)
+        self._ended_at = self._read_whole_at = self._confirmed_at = -math.inf
+        self._asked_about: TTLCache[Reference, bool] = TTLCache(_MOST_UNSERVED, _UNSERVED_LASTS)
 
-    def is_fresh(self, group: str) -> bool:
-        return group in self._fresh_groups
+    def speaks_for(self, reference: Reference) -> bool:
+        """Whether what the mapper lacks is not served: it is current, and newer than this."""
+        is_current = time.monotonic() - self._confirmed_at < _FRESH_FOR
+        return is_current and reference in self._asked_about
+
+    @property
+    def has_been_read(self) -> bool:
+        return self._began > 0
+
+    def confirm(self) -> None:
+        """The server has said that nothing has changed."""
+        if not self.error:
+            self._confirmed_at = time.monotonic()
+
+    async def refresh_for(self, references: Collection[Reference]) -> ApiError | None:
+        await self.refresh({reference.kind.group for reference in references})
+        if not self.error:
+            async for reference in Pace().over(references):
+                self._asked_about[reference] = True
+        return self.error
 
     async def refresh(self, groups: Collection[str] | None = None) -> None:
         """Return after a discovery, of `groups` or of all, that began after this call."""
@@ -51,7 +74,7 @@ class CachedDiscovery:
         await asyncio.sleep(max(0, self._ended_at + _SPACING - time.monotonic()))
         self._began += 1
         wanted, self._waiting = self._waiting, set()
-        groups = [group for group in wanted if group is not None]
+        groups = {group for group in wanted if group is not None}
         try:
             self.mapper = await self._source.discover(None if None in wanted else groups)
         except ApiError as error:
@@ -61,7 +84,7 @@ class CachedDiscovery:
             raise
         else:
             self.error = None
-            self._fresh_groups.update(dict.fromkeys(groups, True))
+            self.confirm()
             if None in wanted:
                 self._read_whole_at = time.monotonic()
         self._ended, self._ended_at = self._began, time.monotonic()

@@ -1,18 +1,20 @@
 """The objects of one list and watch, with their indexes."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from msgspec import structs
 
+from resolver.cache.families import Family, FamilyKey, recount
+from resolver.cache.indexes import INDEXES, Index
 from resolver.graph.kinds import GroupKind
 from resolver.graph.records import Record
 
 _NO_RECORDS: dict[str, Record] = {}
 
 
-def overlaps(scope: str, namespace: str) -> bool:
-    """Whether a list's scope and a namespace have objects in common. Empty is every namespace."""
-    return not namespace or scope in ("", namespace)
+def overlaps(scope: str, namespaces: Collection[str]) -> bool:
+    """Whether a list's scope has objects in any of these namespaces. Empty is every namespace."""
+    return not scope or not namespaces or scope in namespaces
 
 
 class Indexer:
@@ -24,18 +26,29 @@ class Indexer:
     def __init__(self, kind: GroupKind, scope: str) -> None:
         self.kind = kind
         self.scope = scope
+        self.resource_version = ""
+        """Of the list, or of the latest event."""
         self.stale = False
         """The watch is down; this is the last known state."""
         self.owner_kinds: set[GroupKind] = set()
         """Kinds that references have named, until the informer collects them."""
         self._by_name: dict[str, dict[str, Record]] = {}
         self._by_uid: dict[str, Record] = {}
-        self._by_mirror_uid: dict[str, Record] = {}
         self._by_owner: dict[str, dict[str, Record]] = {}
+        # Nearly every key has one record, which is not worth a tuple.
+        self._declared: dict[Index, dict[str, Record | tuple[Record, ...]]] = {
+            index: {} for index in INDEXES
+        }
+        # These two are made for a namespace when it is first listed.
+        self._sorted_names: dict[str, list[str]] = {}
+        self._families: dict[str, dict[FamilyKey, Family]] = {}
 
     @property
     def size(self) -> int:
         return len(self._by_uid)
+
+    def size_in(self, namespace: str) -> int:
+        return len(self._by_name.get(namespace, _NO_RECORDS))
 
     def get(self, namespace: str, name: str) -> Record | None:
         return self._by_name.get(namespace, _NO_RECORDS).get(name)
@@ -47,8 +60,9 @@ class Indexer:
     def by_uid(self, uid: str) -> Record | None:
         return self._by_uid.get(uid)
 
-    def by_mirror_uid(self, uid: str) -> Record | None:
-        return self._by_mirror_uid.get(uid)
+    def by_index(self, index: Index, key: str) -> tuple[Record, ...]:
+        found = self._declared[index].get(key, ())
+        return found if isinstance(found, tuple) else (found,)
 
     def referring_to(self, uid: str) -> Collection[Record]:
         return self._by_owner.get(uid, _NO_RECORDS).values()
@@ -60,7 +74,18 @@ class Indexer:
         return list(self._by_name)
 
     def names(self, namespace: str) -> list[str]:
-        return list(self._by_name.get(namespace, _NO_RECORDS))
+        """Sorted. The list is never changed afterwards."""
+        if namespace in self._by_name and namespace not in self._sorted_names:
+            self._sorted_names[namespace] = sorted(self._by_name[namespace])
+        return self._sorted_names.get(namespace, [])
+
+    def families(self, namespace: str) -> Mapping[FamilyKey, Family]:
+        """Counted once, and from then on kept up by each change."""
+        if namespace in self._by_name and namespace not in self._families:
+            families = self._families[namespace] = {}
+            for record in self._by_name[namespace].values():
+                recount(families, record, 1)
+        return self._families.get(namespace, {})
 
     def records(self, namespace: str | None = None) -> Iterator[Record]:
         """Safe to read across awaits: it copies one namespace at a time."""
@@ -68,35 +93,57 @@ class Indexer:
             yield from list(self._by_name.get(each, _NO_RECORDS).values())
 
     def put(self, record: Record) -> None:
-        if old := self.get(record.namespace, record.name):
-            self.remove(old)
+        namespace = record.namespace
+        by_name = self._by_name.get(namespace) or self._by_name.setdefault(namespace, {})
+        if old := by_name.get(record.name):
+            self._unindex(old)
+        elif self._sorted_names:
+            self._sorted_names.pop(namespace, None)
         if record.owners:
             record = self._index_owners(record)
-        self._by_name.setdefault(record.namespace, {})[record.name] = record
-        self._by_uid[record.uid] = record
-        if record.mirror_uid:
-            self._by_mirror_uid[record.mirror_uid] = record
+        by_name[record.name] = self._by_uid[record.uid] = record
+        if record.details or record.mirror_uid:
+            for index, entries in self._declared.items():
+                for key in index(record):
+                    entries[key] = (
+                        (*self.by_index(index, key), record) if key in entries else record
+                    )
+        if namespace in self._families:
+            recount(self._families[namespace], record, 1)
 
     def remove(self, record: Record) -> None:
+        self._unindex(record)
         _discard(self._by_name, record.namespace, record.name)
-        self._by_uid.pop(record.uid, None)
-        if record.mirror_uid and self._by_mirror_uid.get(record.mirror_uid) is record:
-            del self._by_mirror_uid[record.mirror_uid]
-        for reference in record.owners:
-            _discard(self._by_owner, reference.uid, record.uid)
+        self._sorted_names.pop(record.namespace, None)
+        if record.namespace not in self._by_name:
+            self._families.pop(record.namespace, None)
 
     def _index_owners(self, record: Record) -> Record:
         """Returns the record to keep: siblings share one tuple of references."""
-        siblings = self._by_owner.get(record.owners[0].uid)
+        owners = record.owners
+        siblings = self._by_owner.get(owners[0].uid)
         shared = next(reversed(siblings.values())).owners if siblings else ()
-        if shared is not record.owners:
-            if shared == record.owners:
+        if shared is not owners:
+            if shared == owners:
                 record = structs.replace(record, owners=shared)
             else:
-                self.owner_kinds.update([reference.kind for reference in record.owners])
-        for reference in record.owners:
+                self.owner_kinds.update([reference.kind for reference in owners])
+        for reference in owners:
             self._by_owner.setdefault(reference.uid, {})[record.uid] = record
         return record
+
+    def _unindex(self, record: Record) -> None:
+        self._by_uid.pop(record.uid, None)
+        for reference in record.owners:
+            _discard(self._by_owner, reference.uid, record.uid)
+        if record.details or record.mirror_uid:
+            for index, entries in self._declared.items():
+                for key in index(record):
+                    entries[key] = tuple([r for r in self.by_index(index, key) if r is not record])
+                    if not entries[key]:
+                        del entries[key]
+        if record.namespace in self._families:
+            recount(self._families[record.namespace], record, -1)
 
 
 def _discard(index: dict[str, dict[str, Record]], group: str, key: str) -> None:
@@ -107,7 +154,7 @@ def _discard(index: dict[str, dict[str, Record]], group: str, key: str) -> None:
 
 
 class IndexerBuilder:
-    """Takes a list. Unchanged records are the old indexer's own, so a relist costs only indexes."""
+    """Takes a list. Unchanged records are the old indexer's, so a relist costs only indexes."""
 
     def __init__(self, kind: GroupKind, scope: str, previous: Indexer | None = None) -> None:
         self._previous = previous

@@ -4,9 +4,6 @@ import asyncio
 import random
 import time
 from collections.abc import Callable, Iterable
-from typing import Literal
-
-import structlog
 
 from resolver.cache.indexer import Indexer, IndexerBuilder
 from resolver.cache.store import Store
@@ -16,10 +13,8 @@ from resolver.kube import errors
 from resolver.kube.api import SHORTEST_WATCH, Api
 from resolver.kube.errors import ApiError
 from resolver.kube.wire import Event
-
-log = structlog.get_logger()
-
-State = Literal["syncing", "synced", "stale", "forbidden", "failing"]
+from resolver.logger import log
+from resolver.model.terms import KindState
 
 _FIRST_DELAY = 0.8
 _LONGEST_DELAY = 8
@@ -64,7 +59,7 @@ class Informer:
         """Failures in a row, since the last list, in which the server did answer."""
 
     @property
-    def state(self) -> State:
+    def state(self) -> KindState:
         if isinstance(self.error, errors.Forbidden):
             return "forbidden"
         if self.indexer is None:
@@ -102,7 +97,7 @@ class Informer:
         else:
             version = await self._api.list(self.resource, self.scope, builder)
         is_first = self.indexer is None
-        builder.indexer.stale = not is_first
+        builder.indexer.stale, builder.indexer.resource_version = not is_first, version
         await self._store.swap(builder.indexer)
         self.indexer, self._resource_version = builder.indexer, version
         self._must_list, self._may_use_watch_cache, self.refusals = False, True, 0
@@ -140,6 +135,7 @@ class Informer:
         self.last_contact = time.time()
         try:
             for event in events:
+                indexer.resource_version = event.resource_version
                 if event.type == "DELETED":
                     self._store.remove(indexer, event.record)
                 elif event.type != "BOOKMARK":

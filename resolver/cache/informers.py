@@ -1,11 +1,11 @@
 """The set of informers: it watches what ownership needs, and knows when it is ready."""
 
 import asyncio
+import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-import structlog
 from cachetools import LRUCache
 
 from resolver.cache.discovery import CachedDiscovery
@@ -14,17 +14,18 @@ from resolver.cache.outage_log import OutageLog
 from resolver.cache.store import Store
 from resolver.graph.kinds import NODE, POD, WORKLOADS, GroupKind, Resource
 from resolver.kube.api import Api
-
-log = structlog.get_logger()
+from resolver.kube.errors import Throttled, Unreachable
+from resolver.logger import log
 
 _ALWAYS = frozenset(resource.kind for resource in (POD, *WORKLOADS))
 # Listing Secrets takes a right that hands over their contents. Single reads serve instead.
 _NEVER_UNASKED = frozenset({NODE.kind, GroupKind("", "Secret")})
-_DISCOVERY_INTERVAL = 4
+_DISCOVERY_RETRY = 4
 _READY_DEADLINE = 5
 """Seconds after the pods have synced for which an owner kind that fails delays readiness."""
 _READY_DEADLINE_WITHOUT_ERROR = 20
-_MOST_NAMED_KINDS = 4096
+_MOST_UNSERVED_KINDS = 4096
+_MOST_UNEXAMINED_KINDS = 50_000
 
 _Key = tuple[GroupKind, str]
 
@@ -38,22 +39,28 @@ class Informers:
         *,
         namespaces: Sequence[str],
         spellings: Sequence[str],
+        also: Sequence[Resource],
         max_kinds: int,
     ) -> None:
-        """`spellings` are kinds to watch even if nothing names them as an owner."""
+        """`spellings` and `also` are kinds to watch even if nothing names them as an owner."""
         self._api = api
         self._store = store
         self._discovery = discovery
         self._scopes = list(dict.fromkeys(namespaces)) or [""]
         self._spellings = spellings
         self._max_kinds = max_kinds
-        self._named: LRUCache[GroupKind, None] = LRUCache(_MOST_NAMED_KINDS)
+        self._also = also
+        self._served: dict[GroupKind, None] = {}
+        """The kinds that references name and discovery has. The cluster bounds their number."""
+        self._unserved: LRUCache[GroupKind, None] = LRUCache(_MOST_UNSERVED_KINDS)
+        """The others. Anyone can make these up, so they can only displace each other."""
+        self._unexamined: set[GroupKind] = set()
+        """Named since discovery was last read."""
         self._running: dict[_Key, tuple[Informer, asyncio.Task[None]]] = {}
         self._outages = OutageLog()
         self._changed = asyncio.Event()
         self._needs_discovery = asyncio.Event()
-        self._discovered: set[str] | None = None
-        """The groups that discovery has been asked about; None before its first answer."""
+        self._has_discovered = False
         self._warned: set[str] = set()
         self._pods_synced_at: float | None = None
         self.synced = asyncio.Event()
@@ -65,15 +72,26 @@ class Informers:
     def why_not_ready(self) -> str:
         waiting = [each for each in self if each.indexer is None]
         for informer in waiting:
-            if informer.error and informer.resource.kind == POD.kind:
-                return f"pods have not synced: {informer.error}"
+            is_needed = informer.resource.kind == POD.kind or _deadline(informer) == math.inf
+            if informer.error and is_needed:
+                return f"{informer.resource.plural} have not synced: {informer.error}"
         kinds = dict.fromkeys(str(informer.resource.kind) for informer in waiting)
         return f"still syncing {', '.join(kinds) or 'the kinds of owners'}"
+
+    def owner_kinds(self) -> list[Resource]:
+        """The served kinds, other than the well-known ones, that references have named."""
+        return list(filter(None, map(self._discovery.mapper.lookup, self._served)))
+
+    def has_unwatched_owners(self) -> bool:
+        """Whether some object names an owner of a kind that is served but not in the store."""
+        return any(each.indexer is None for each in self) or any(
+            not self._store.indexers(resource.kind) for resource in self.owner_kinds()
+        )
 
     async def run(self) -> None:
         """Run until cancelled. If any task here dies, this raises."""
         async with asyncio.TaskGroup() as tasks:
-            tasks.create_task(self._api.client.heartbeat())
+            tasks.create_task(self._api.client.heartbeat(self._on_heartbeat))
             tasks.create_task(self._follow_discovery())
             while True:
                 self._changed.clear()
@@ -83,42 +101,62 @@ class Informers:
                     log.info(
                         "ready", objects=sum(indexer.size for indexer in self._store.indexers())
                     )
-                await _wait(self._changed, 1)
+                await _wait(self._changed, None if self.synced.is_set() else 1)
 
     def _on_change(self, informer: Informer) -> None:
         self._outages.update(informer)
         kinds = informer.take_owner_kinds() - _ALWAYS - {NODE.kind}
-        if new := [kind for kind in kinds if kind not in self._named]:
-            self._named.update(dict.fromkeys(new))
+        if new := [k for k in kinds if k not in self._served and k not in self._unserved]:
+            self._unexamined.update(new[: max(0, _MOST_UNEXAMINED_KINDS - len(self._unexamined))])
+            self._served.update(dict.fromkeys(filter(self._discovery.mapper.lookup, new)))
             self._needs_discovery.set()
         if new or not self.synced.is_set():
             self._changed.set()
 
+    def _on_heartbeat(self, has_changed: bool) -> None:
+        if has_changed:
+            self._needs_discovery.set()
+        else:
+            self._discovery.confirm()
+
     async def _follow_discovery(self) -> None:
-        """CRDs come, go and change. A cluster of well-known kinds alone is never polled."""
+        """CRDs come, go and change. The heartbeat tells when, so nothing is polled."""
+        discovery = self._discovery
         while True:
             self._needs_discovery.clear()
-            if self._named or self._spellings:
-                groups = {kind.group for kind in (*self._named, *self._wanted())}
-                unresolved = any(not self._discovery.mapper.spelled(s) for s in self._spellings)
-                await self._discovery.refresh(None if unresolved else groups)
-                if not self._discovery.error:
-                    self._discovered = groups
+            named = {*self._served, *self._unserved, *self._unexamined}
+            if named or self._spellings or self._also or discovery.has_been_read:
+                groups = {kind.group for kind in (*named, *self._wanted())}
+                unresolved = any(not discovery.mapper.spelled(each) for each in self._spellings)
+                await discovery.refresh(None if unresolved else groups)
+                if not discovery.error:
+                    self._sort(named)
                 self._changed.set()
-            await _wait(self._needs_discovery, _DISCOVERY_INTERVAL)
+            await _wait(self._needs_discovery, _DISCOVERY_RETRY if discovery.error else None)
+
+    def _sort(self, named: set[GroupKind]) -> None:
+        self._has_discovered = True
+        self._unexamined -= named
+        for kind in named:
+            if self._discovery.mapper.lookup(kind):
+                self._served[kind] = None
+                self._unserved.pop(kind, None)
+            else:
+                self._unserved[kind] = None
+                self._served.pop(kind, None)
 
     def _wanted(self) -> dict[GroupKind, Resource]:
         mapper = self._discovery.mapper
         resources = [mapper.resources[each.kind] for each in (POD, *WORKLOADS)]
+        resources += [mapper.resources.get(each.kind, each) for each in self._also]
         for spelling in self._spellings:
             matches = [each for each in mapper.spelled(spelling) if each.kind != NODE.kind]
             if len(matches) == 1:
                 resources += matches
-            elif self._discovered is not None:
+            elif self._has_discovered:
                 known = " or ".join(str(each.kind) for each in matches) or "none is served yet"
                 self._warn_once(f"cannot tell which kind {spelling!r} is: {known}")
-        named = filter(None, map(mapper.lookup, list(self._named)))
-        resources += [each for each in named if each.kind not in _NEVER_UNASKED]
+        resources += [each for each in self.owner_kinds() if each.kind not in _NEVER_UNASKED]
         return {each.kind: each for each in resources if {"list", "watch"} <= each.verbs}
 
     async def _reconcile(self, tasks: asyncio.TaskGroup) -> None:
@@ -154,19 +192,10 @@ class Informers:
             return False
         self._pods_synced_at = self._pods_synced_at or time.monotonic()
         waited = time.monotonic() - self._pods_synced_at
-        patience = {
-            "forbidden": 0,
-            "failing": _READY_DEADLINE,
-            "syncing": _READY_DEADLINE_WITHOUT_ERROR,
-        }
-        return (waited >= _READY_DEADLINE or not self._awaits_discovery()) and all(
-            waited >= patience[informer.state] for informer in waiting
+        awaits_discovery = self._unexamined or (self._spellings and not self._has_discovered)
+        return (waited >= _READY_DEADLINE or not awaits_discovery) and all(
+            waited >= _deadline(informer) for informer in waiting
         )
-
-    def _awaits_discovery(self) -> bool:
-        if self._discovered is None:
-            return bool(self._named or self._spellings)
-        return any(kind.group not in self._discovered for kind in self._named)
 
     def _warn_once(self, message: str) -> None:
         if message not in self._warned:
@@ -174,7 +203,18 @@ class Informers:
             log.warning(message)
 
 
-async def _wait(event: asyncio.Event, seconds: float) -> None:
+def _deadline(informer: Informer) -> float:
+    """How long a kind that has not synced may delay readiness."""
+    if informer.state == "forbidden":
+        return 0
+    # Nearly every answer rests on these kinds, and a server that is slow or busy will come round.
+    is_slow = isinstance(informer.error, Throttled | Unreachable | None)
+    if is_slow and informer.resource.kind in _ALWAYS:
+        return math.inf
+    return _READY_DEADLINE if informer.error else _READY_DEADLINE_WITHOUT_ERROR
+
+
+async def _wait(event: asyncio.Event, seconds: float | None) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(seconds):
             await event.wait()

@@ -1,7 +1,7 @@
 """Fills a store once, with every kind that can be listed. For one-shot commands and dumps."""
 
 import asyncio
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable
 
 from resolver.cache.indexer import IndexerBuilder
 from resolver.cache.store import Store
@@ -27,7 +27,7 @@ async def list_all(
     source: Source,
     resources: Iterable[Resource],
     store: Store,
-    namespaces: Sequence[str],
+    namespaces: Collection[str],
     progress: Progress | None,
 ) -> Failures:
     """Returns the lists that failed, by kind and scope."""
@@ -38,9 +38,11 @@ async def list_all(
         for scope in (namespaces if resource.namespaced and namespaces else [""])
     ]
     failures: Failures = {}
+    done = 0
     turn = asyncio.Semaphore(_PARALLEL_LISTS)
 
     async def load(resource: Resource, scope: str) -> None:
+        nonlocal done
         builder = IndexerBuilder(resource.kind, scope)
         async with turn:
             try:
@@ -49,8 +51,9 @@ async def list_all(
                 failures[resource.kind, scope] = error
             else:
                 await store.swap(builder.indexer)
+        done += 1
         if progress:
-            progress(len(store.indexers()) + len(failures), len(lists))
+            progress(done, len(lists))
 
     await asyncio.gather(*(load(resource, scope) for resource, scope in lists))
     return failures

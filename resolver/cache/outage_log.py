@@ -1,11 +1,8 @@
 """Logs when trouble starts and when it ends, and not the retries between."""
 
-import structlog
-
 from resolver.cache.informer import Informer
 from resolver.kube.errors import CredentialsFailed, Expired, Forbidden, Unauthorized, Unreachable
-
-log = structlog.get_logger()
+from resolver.logger import log
 
 _REFUSALS_OF_A_RESTART = 3
 

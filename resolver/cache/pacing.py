@@ -3,23 +3,37 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Iterable
+from itertools import islice
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_TURN = 0.002
+_TURN = 0.001
 
 
 class Pace:
-    """Lets other tasks run every two milliseconds, so that no request waits behind a scan."""
+    """Lets other tasks run every millisecond, so that no request waits behind a scan.
+
+    They may change the cache, so never iterate over a live view of it.
+    """
 
     def __init__(self) -> None:
         self._turn_ends = time.perf_counter() + _TURN
 
+    async def give_way(self) -> None:
+        if time.perf_counter() > self._turn_ends:
+            await asyncio.sleep(0)
+            self._turn_ends = time.perf_counter() + _TURN
+
     async def over(self, items: Iterable[T]) -> AsyncIterator[T]:
-        """Iterate. Other tasks run in between, so never pass a live view of the cache."""
         for item in items:
             yield item
             if time.perf_counter() > self._turn_ends:
-                await asyncio.sleep(0)
-                self._turn_ends = time.perf_counter() + _TURN
+                await self.give_way()
+
+    async def batches(self, items: Iterable[T], size: int = 200) -> AsyncIterator[list[T]]:
+        """For items that are too cheap to be worth a look at the clock each."""
+        remaining = iter(items)
+        while batch := list(islice(remaining, size)):
+            yield batch
+            await self.give_way()

@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Iterator
 
-from resolver.cache.indexer import Indexer, overlaps
+from resolver.cache.indexer import Indexer
 from resolver.cache.pacing import Pace
 from resolver.graph.kinds import GroupKind
 from resolver.graph.records import Record
 
 Observer = Callable[[Record | None, Record | None], None]
-"""Called with (old, new) before a change, while the store still shows the old state.
+"""Called with (old, new) after a change.
 
 Both have the same uid: a name that comes back with another uid is a removal and an addition.
 """
@@ -18,32 +18,58 @@ class Store:
     """Holds only whole lists: an indexer appears once its first list has ended."""
 
     def __init__(self) -> None:
-        self._indexers: dict[GroupKind, dict[str, Indexer]] = {}
-        self.observers: list[Observer] = []
+        self._by_kind: dict[GroupKind, dict[str, Indexer]] = {}
+        self._by_scope: dict[str, dict[GroupKind, Indexer]] = {}
+        self._observers: dict[Observer, bool] = {}
+
+    def subscribe(self, observer: Observer, *, first_lists: bool = True) -> None:
+        """An observer with no use for a kind's first list spares the start a call an object."""
+        self._observers = self._observers | {observer: first_lists}
+
+    def unsubscribe(self, observer: Observer) -> None:
+        self._observers = {
+            each: wants for each, wants in self._observers.items() if each != observer
+        }
 
     def indexer(self, kind: GroupKind, namespace: str) -> Indexer | None:
         """The indexer that would hold such an object."""
-        scopes = self._indexers.get(kind)
+        scopes = self._by_kind.get(kind)
         return (scopes.get("") or scopes.get(namespace)) if scopes else None
 
     def indexers(self, kind: GroupKind | None = None) -> list[Indexer]:
         if kind:
-            return list(self._indexers.get(kind, {}).values())
-        return [indexer for scopes in self._indexers.values() for indexer in scopes.values()]
+            return list(self._by_kind.get(kind, {}).values())
+        return [indexer for scopes in self._by_kind.values() for indexer in scopes.values()]
 
-    def is_stale(self, namespace: str = "") -> bool:
-        return any(
-            indexer.stale for indexer in self.indexers() if overlaps(indexer.scope, namespace)
-        )
+    def indexers_in(self, namespace: str) -> list[Indexer]:
+        """Those that can hold objects of this namespace (empty: of any), or cluster-scoped ones."""
+        if not namespace:
+            return self.indexers()
+        return [*self._by_scope.get("", {}).values(), *self._by_scope.get(namespace, {}).values()]
+
+    def get(self, kind: GroupKind, namespace: str, name: str) -> Record | None:
+        indexer = self.indexer(kind, namespace)
+        return indexer.get(namespace, name) if indexer else None
+
+    def current(self, record: Record) -> Record | None:
+        """This very object as it is now."""
+        indexer = self.indexer(record.kind, record.namespace)
+        return indexer.by_uid(record.uid) if indexer else None
 
     def by_uid(self, uid: str) -> Record | None:
-        for indexer in self.indexers():
-            if record := indexer.by_uid(uid):
-                return record
+        for scopes in self._by_kind.values():
+            for indexer in scopes.values():
+                if record := indexer.by_uid(uid):
+                    return record
         return None
 
-    def referring_to(self, uid: str) -> list[Record]:
-        return [record for indexer in self.indexers() for record in indexer.referring_to(uid)]
+    def referring_to(self, owner: Record) -> list[Record]:
+        """Whoever holds its uid, in the indexers that could hold its dependents."""
+        uid = owner.uid
+        return [r for each in self.indexers_in(owner.namespace) for r in each.referring_to(uid)]
+
+    def is_referred_to(self, owner: Record) -> bool:
+        return any(each.referring_to(owner.uid) for each in self.indexers_in(owner.namespace))
 
     def put(self, indexer: Indexer, record: Record) -> None:
         old = indexer.get(record.namespace, record.name)
@@ -52,29 +78,38 @@ class Store:
         if old and old.uid != record.uid:
             self.remove(indexer, old)
             old = None
-        self._announce(old, record)
         indexer.put(record)
+        new = indexer.by_uid(record.uid)
+        for observer in self._observers:
+            observer(old, new)
 
     def remove(self, indexer: Indexer, record: Record) -> None:
         if old := indexer.by_uid(record.uid):
-            self._announce(old, None)
             indexer.remove(old)
+            for observer in self._observers:
+                observer(old, None)
 
     async def swap(self, indexer: Indexer) -> None:
-        """Put a finished list in place, after announcing what a watch would have delivered."""
-        if previous := self._indexers.get(indexer.kind, {}).get(indexer.scope):
-            async for old, new in Pace().over(_pairs(previous, indexer)):
-                if old is not new:
-                    self._announce(old, new)
-        self._indexers.setdefault(indexer.kind, {})[indexer.scope] = indexer
+        """Put a finished list in place, and announce what a watch would have delivered."""
+        previous = self._by_kind.get(indexer.kind, {}).get(indexer.scope)
+        changes: list[tuple[Record | None, Record | None]] = []
+        if previous:
+            async for batch in Pace().batches(_pairs(previous, indexer)):
+                changes += [(old, new) for old, new in batch if old is not new]
+        self._by_kind.setdefault(indexer.kind, {})[indexer.scope] = indexer
+        self._by_scope.setdefault(indexer.scope, {})[indexer.kind] = indexer
+        observers = [
+            each for each, first_lists in self._observers.items() if previous or first_lists
+        ]
+        if observers and not previous:
+            changes = [(None, new) for new in indexer.records()]
+        async for old, new in Pace().over(changes):
+            for observer in observers:
+                observer(old, new)
 
     async def drop(self, kind: GroupKind, scope: str) -> None:
         await self.swap(Indexer(kind, scope))
-        del self._indexers[kind][scope]
-
-    def _announce(self, old: Record | None, new: Record | None) -> None:
-        for observer in self.observers:
-            observer(old, new)
+        del self._by_kind[kind][scope], self._by_scope[scope][kind]
 
 
 def _pairs(before: Indexer, after: Indexer) -> Iterator[tuple[Record | None, Record | None]]:

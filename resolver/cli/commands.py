@@ -9,8 +9,8 @@ import typer
 from resolver import __version__
 from resolver.cli import options as o
 from resolver.cli.failure import reported
-from resolver.kube.lean_import import skip_generated_models
-from resolver.service.settings import Settings
+from resolver.cluster.settings import Settings, SettingsKeywords, several
+from resolver.kube.lean_import import skip_default_ca_bundle, skip_generated_models
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -62,7 +62,8 @@ def resolve(
     namespace: o.Namespace = None,
     all_namespaces: o.AllNamespaces = False,
     follow: Annotated[
-        o.Follow | None, typer.Option(help="Go on through an only plain owner, too.")
+        o.Follow | None,
+        typer.Option(help="Where there is no controller but a single other owner, go on to that."),
     ] = None,
     output: o.OutputFormat = None,
     kubeconfig: o.Kubeconfig = None,
@@ -116,7 +117,7 @@ def audit(
     from resolver.cli import one_shot
 
     origin, scope = o.Origin(kubeconfig, context, snapshot), o.Scope(namespace, all_namespaces)
-    one_shot.run(one_shot.audit, origin, scope, output, o.several(expect_owner))
+    one_shot.run(one_shot.audit, origin, scope, output, expect_owner or ())
 
 
 @app.command("check", epilog=_examples("check -f child.yaml", "check -f - -n shop < rendered.yaml"))
@@ -139,7 +140,7 @@ def check(
     if [*filename, snapshot].count("-") > 1:
         raise typer.BadParameter("standard input can be read only once")
     origin, scope = o.Origin(kubeconfig, context, snapshot), o.Scope(namespace, all_namespaces)
-    one_shot.run(partial(one_shot.check, filename), origin, scope, output, o.several(expect_owner))
+    one_shot.run(partial(one_shot.check, filename), origin, scope, output, expect_owner or ())
 
 
 @app.command(
@@ -160,10 +161,27 @@ def serve(
         list[str] | None, o.setting("watch", "Watch this kind too. Repeatable.", metavar="KIND")
     ] = None,
     expect_owner: o.ExpectOwner = None,
+    pod_state: Annotated[
+        bool, o.setting("pod-state", "Keep pods' phase, readiness, node, addresses and containers.")
+    ] = False,
+    label: Annotated[
+        list[str] | None,
+        o.setting("label", "Give this label, inherited. Repeatable.", metavar="KEY"),
+    ] = None,
+    annotation: Annotated[
+        list[str] | None, o.setting("annotation", "The same for an annotation.", metavar="KEY")
+    ] = None,
     keep_deleted: Annotated[
         str, o.setting("keep-deleted", "How long a deleted pod is answered.", metavar="DURATION")
     ] = "2m",
     auth: Annotated[o.Auth | None, o.setting("auth", "Required beyond loopback.")] = None,
+    token_audience: Annotated[
+        list[str] | None,
+        o.setting("token-audience", "Take only tokens for this one. Repeatable.", metavar="NAME"),
+    ] = None,
+    authorize_metrics: Annotated[
+        bool, o.setting("authorize-metrics", "Require the right to get /metrics.")
+    ] = False,
     admit: Annotated[o.Admit | None, o.setting("admit", "Serve the admission webhook.")] = None,
     tls_cert: Annotated[Path | None, o.setting("tls-cert", "PEM; reloaded as it changes.")] = None,
     tls_key: Annotated[Path | None, o.setting("tls-key", "The certificate's key.")] = None,
@@ -194,20 +212,33 @@ def serve(
 
     Each flag is also an environment variable: --keep-deleted is KUBE_RESOLVER_KEEP_DELETED.
     """
+    skip_default_ca_bundle()
     from resolver.cli import logs, serving
 
     logs.configure(log_level, log_format)
-    settings = Settings(
-        namespaces=o.several(namespace),
-        watch=o.several(watch),
-        expect_owner=o.several(expect_owner),
+    settings = SettingsKeywords(
+        namespaces=namespace or (),
+        watch=watch or (),
+        expect_owner=expect_owner or (),
+        labels=label or (),
+        annotations=annotation or (),
+        pod_state=pod_state,
         keep_deleted=o.duration(keep_deleted, "--keep-deleted"),
         max_kinds=max_kinds,
         live_read_rate=live_read_rate,
         live_read_burst=live_read_burst,
     )
     delay = o.duration(shutdown_delay, "--shutdown-delay")
-    front = serving.Front(o.address(listen), auth, admit, tls_cert, tls_key, delay)
+    front = serving.Front(
+        o.address(listen),
+        auth,
+        admit,
+        tls_cert,
+        tls_key,
+        delay,
+        several(token_audience),
+        authorize_metrics,
+    )
     with reported():
         serving.serve(o.Origin(kubeconfig, context, snapshot), settings, front)
 

@@ -9,6 +9,7 @@ from resolver.cli import logs
 from resolver.cli.failure import Failure
 from resolver.cli.options import LogLevel, Origin
 from resolver.cli.serving import Front, serve
+from resolver.cluster.settings import SettingsKeywords
 from resolver.sandbox import (
     DEFAULT_VERSION,
     SAMPLE_SNAPSHOT,
@@ -17,7 +18,6 @@ from resolver.sandbox import (
     SandboxUnavailable,
     create_sample,
 )
-from resolver.service.settings import Settings
 from resolver.web.address import Address, is_loopback
 from resolver.web.listener import bind
 
@@ -39,7 +39,7 @@ def run_demo(address: Address, version: str | None) -> None:
             origin = Origin(snapshot=str(SAMPLE_SNAPSHOT))
         except SandboxError as error:
             raise Failure(str(error)) from None
-        settings = Settings(watch=("PersistentVolumeClaim",))
+        settings = SettingsKeywords(watch="PersistentVolumeClaim", pod_state=True)
         serve(origin, settings, Front(address), partial(_invite, origin))
 
 

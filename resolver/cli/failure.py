@@ -7,6 +7,7 @@ from contextlib import contextmanager
 import typer
 
 from resolver.kube.errors import ConfigError
+from resolver.model.errors import NotFound, ResolverError
 
 
 class Failure(Exception):
@@ -19,9 +20,10 @@ class Failure(Exception):
 def reported() -> Iterator[None]:
     try:
         yield
-    except (Failure, ConfigError) as error:
+    except (Failure, ConfigError, ResolverError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
-        raise typer.Exit(error.status if isinstance(error, Failure) else 2) from None
+        status = 1 if isinstance(error, NotFound) else 2
+        raise typer.Exit(error.status if isinstance(error, Failure) else status) from None
 
 
 def printable(text: str) -> str:

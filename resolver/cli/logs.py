@@ -19,20 +19,16 @@ def configure(level: LogLevel, log_format: LogFormat | None = None) -> None:
             exception_formatter=structlog.dev.plain_traceback,  # The others print local variables.
         )
     processors: list[Processor] = [
+        structlog.stdlib.ExtraAdder(),
         structlog.processors.add_log_level,
         structlog.processors.TimeStamper(fmt="iso", utc=True),
         structlog.processors.format_exc_info,
     ]
-    structlog.configure(
-        processors=[*processors, renderer],
-        wrapper_class=structlog.make_filtering_bound_logger(level.value),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
-        cache_logger_on_first_use=True,
-    )
-    # Libraries log through the standard module; below warning, some would log credentials.
     handler = logging.StreamHandler()
     handler.setFormatter(
         structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=processors)
     )
+    # Below warning, some libraries would log credentials.
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.getLogger("resolver").setLevel(level.value.upper())
     logging.captureWarnings(True)

@@ -54,6 +54,10 @@ class Origin:
     context: str | None = None
     snapshot: str | None = None
 
+    def __post_init__(self) -> None:
+        if self.snapshot and (self.kubeconfig or self.context):
+            raise typer.BadParameter("--snapshot takes the place of --kubeconfig and --context")
+
 
 @dataclass(frozen=True)
 class Scope:
@@ -84,12 +88,6 @@ def duration(text: str, flag: str) -> float:
         cause = f"{text!r} is not a duration, such as 90s, 2m or 1h30m"
         raise typer.BadParameter(cause, param_hint=flag)
     return sum(float(amount) * _SECONDS[unit] for amount, unit in _DURATION.findall(text))
-
-
-def several(values: list[str] | None) -> tuple[str, ...]:
-    """A repeatable option, whose values may also be separated by commas."""
-    parts = (part.strip() for value in values or () for part in value.split(","))
-    return tuple(dict.fromkeys(filter(None, parts)))
 
 
 Kubeconfig = Annotated[

@@ -7,7 +7,7 @@ from rich.text import Text
 
 from resolver.cli.failure import printable
 from resolver.graph.kinds import group_of
-from resolver.service.documents import (
+from resolver.model import (
     Answer,
     Dependent,
     Finding,
@@ -123,7 +123,7 @@ def _chain_label(node: Link | Subject, document: Answer) -> Text:
     marks = {
         "controller": document.controller and document.controller.uid == node.uid,
         "root": document.root and document.root.uid == node.uid,
-        "plain owner": isinstance(node, Link) and node.via == "owner",
+        "non-controller owner": isinstance(node, Link) and node.via == "owner",
         "not read": isinstance(node, Link) and not node.verified,
         "terminating": node is document.object and document.terminating,
     }

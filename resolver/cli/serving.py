@@ -1,35 +1,29 @@
-"""Wires the service together and runs it until a signal."""
+"""Runs the service until a signal."""
 
 import asyncio
 import gc
-import re
 import signal
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
+from importlib.util import find_spec
 from pathlib import Path
-
-import structlog
-import uvloop
+from typing import Any
 
 from resolver import __version__
 from resolver.cli.failure import Failure
 from resolver.cli.options import Admit, Auth, Origin
-from resolver.cli.sources import open_source
-from resolver.graph.kinds import NODE, RestMapper
-from resolver.kube.api import Api
+from resolver.cluster.settings import Settings, SettingsKeywords
+from resolver.in_process import Resolver, opened
 from resolver.kube.reviews import Reviews
-from resolver.service.cluster import Cluster
-from resolver.service.settings import Settings
+from resolver.logger import log
 from resolver.web.address import Address, is_loopback
 from resolver.web.app import App
 from resolver.web.auth import Authenticator
 from resolver.web.listener import listening
 from resolver.web.tls import RotatingCertificate
 
-log = structlog.get_logger()
-
 _LONGEST_SHUTDOWN_DELAY = 5
-_NAMESPACE = re.compile(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?")
 
 
 @dataclass(frozen=True)
@@ -42,21 +36,25 @@ class Front:
     tls_cert: Path | None = None
     tls_key: Path | None = None
     shutdown_delay: float = 0
+    audiences: tuple[str, ...] = ()
+    authorize_metrics: bool = False
 
 
 def serve(
     origin: Origin,
-    settings: Settings,
+    settings: SettingsKeywords,
     front: Front,
     on_ready: Callable[[Address], None] | None = None,
 ) -> None:
-    validate(origin, settings, front)
+    _validate(origin, front)
+    Settings.of(settings).for_watching()
     # What the imports made lives for ever. Scanning it would only pause requests.
     gc.freeze()
-    uvloop.run(_serve(origin, settings, front, on_ready))
+    with asyncio.Runner(loop_factory=_new_loop) as runner:
+        runner.run(_serve(origin, settings, front, on_ready))
 
 
-def validate(origin: Origin, settings: Settings, front: Front) -> None:
+def _validate(origin: Origin, front: Front) -> None:
     if front.auth is None and not is_loopback(front.address.host):
         raise Failure(
             f"{front.address} is beyond loopback, where anyone could read the names of all "
@@ -64,67 +62,96 @@ def validate(origin: Origin, settings: Settings, front: Front) -> None:
         )
     if front.auth == Auth.KUBERNETES and origin.snapshot:
         raise Failure("--auth kubernetes needs a cluster to check tokens, and --snapshot has none")
+    if front.auth != Auth.KUBERNETES and (front.audiences or front.authorize_metrics):
+        raise Failure("--token-audience and --authorize-metrics need --auth kubernetes")
     if bool(front.tls_cert) != bool(front.tls_key):
         raise Failure("--tls-cert and --tls-key go together")
     if front.shutdown_delay > _LONGEST_SHUTDOWN_DELAY:
         raise Failure(f"--shutdown-delay may be at most {_LONGEST_SHUTDOWN_DELAY}s")
-    for namespace in settings.namespaces:
-        if not _NAMESPACE.fullmatch(namespace):
-            raise Failure(f"--namespace {namespace!r} is not a valid namespace name")
-    if any(NODE in RestMapper().spelled(kind) for kind in settings.watch + settings.expect_owner):
-        raise Failure("serve never reads Nodes; `kube-resolver audit -A` covers them")
+
+
+def _new_loop() -> asyncio.AbstractEventLoop:
+    if find_spec("uvloop"):  # Windows has none.
+        import uvloop
+
+        loop: asyncio.AbstractEventLoop = uvloop.new_event_loop()
+    else:
+        loop = asyncio.new_event_loop()
+    loop.set_exception_handler(_on_loop_error)
+    return loop
+
+
+def _on_loop_error(loop: asyncio.AbstractEventLoop, context: dict[str, Any]) -> None:
+    """A failed TLS handshake, or a reset, is the client's doing, and anyone can cause one."""
+    if isinstance(error := context.get("exception"), OSError) and "future" not in context:
+        log.debug("a connection failed", error=type(error).__name__)
+    else:
+        loop.default_exception_handler(context)
 
 
 async def _serve(
-    origin: Origin, settings: Settings, front: Front, on_ready: Callable[[Address], None] | None
+    origin: Origin,
+    settings: SettingsKeywords,
+    front: Front,
+    on_ready: Callable[[Address], None] | None,
 ) -> None:
     certificate = None
     if front.tls_cert and front.tls_key:
         certificate = RotatingCertificate(front.tls_cert, front.tls_key)
-    async with open_source(origin) as (source, _):
-        cluster = Cluster(source, settings)
-        work = [certificate.follow] if certificate else []
-        authenticator = None
-        if isinstance(source, Api):
-            work.append(cluster.watch(source).run)
-            if front.auth == Auth.KUBERNETES:
-                authenticator = Authenticator(Reviews(source.client))
-        else:
-            await cluster.list_all(settings.namespaces)
+    async with _open(origin, settings, front) as (resolver, authenticator):
         is_local = is_loopback(front.address.host)
         if authenticator and not certificate and not is_local:
             log.warning("callers' tokens will cross the network unencrypted; see --tls-cert")
         app = App(
-            cluster,
+            resolver,
             authenticator=authenticator,
             admit=front.admit.value if front.admit else None,
+            authorize_metrics=front.authorize_metrics,
             loopback_hosts_only=is_local and not authenticator,
         )
-        stop = _stop_signal()
-        async with (
-            listening(app, front.address, certificate.context if certificate else None) as address,
-            asyncio.TaskGroup() as tasks,  # If a task dies, so does the process.
-        ):
+        spawn = resolver.cluster.tasks.spawn
+        stopped = spawn(_stop_signal().wait())
+        tls = certificate.context if certificate else None
+        async with listening(app, front.address, tls) as address:
             log.info("listening", address=str(address), version=__version__)
-            running = [tasks.create_task(each()) for each in work]
             if on_ready:
-                running.append(tasks.create_task(_announce(cluster, address, on_ready)))
-            await stop.wait()
+                spawn(_announce(resolver, address, on_ready))
+            vital = [resolver.informing, spawn(certificate.follow()) if certificate else None]
+            tasks: list[asyncio.Task[Any]] = [stopped, *filter(None, vital)]
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            if not stopped.done():
+                raise Failure("a task that the service needs has failed; the log has the cause", 1)
             log.info("shutting down")
             app.draining = True
             await asyncio.sleep(front.shutdown_delay)
-            for task in running:
-                task.cancel()
+            resolver.streams.end()
+
+
+@asynccontextmanager
+async def _open(
+    origin: Origin, settings: SettingsKeywords, front: Front
+) -> AsyncIterator[tuple[Resolver, Authenticator | None]]:
+    if origin.snapshot:
+        async with Resolver.from_snapshot(origin.snapshot, **settings) as resolver:
+            yield resolver, None
+        return
+    async with (
+        opened(origin.kubeconfig, origin.context) as client,
+        Resolver.watching(client, Settings.of(settings)) as resolver,
+    ):
+        authenticator = None
+        if front.auth == Auth.KUBERNETES:
+            authenticator = Authenticator(Reviews(client, front.audiences), resolver.cluster.tasks)
+        yield resolver, authenticator
 
 
 def _stop_signal() -> asyncio.Event:
-    stop = asyncio.Event()
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for each in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(each, stop.set)
+        signal.signal(each, lambda *_: loop.call_soon_threadsafe(stop.set))
     return stop
 
 
-async def _announce(cluster: Cluster, address: Address, tell: Callable[[Address], None]) -> None:
-    if cluster.informers:
-        await cluster.informers.synced.wait()
+async def _announce(resolver: Resolver, address: Address, tell: Callable[[Address], None]) -> None:
+    await resolver.wait_ready()
     tell(address)

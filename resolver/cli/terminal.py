@@ -38,14 +38,25 @@ def print_lines(lines: list[Text]) -> None:
 
 
 @contextmanager
-def list_progress() -> Iterator[Progress]:
-    with progress.Progress(
+def list_progress() -> Iterator[Progress | None]:
+    """A bar that is there only while kinds are being listed."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    bar = progress.Progress(
         progress.TextColumn("Listing kinds"),
         progress.BarColumn(),
         progress.MofNCompleteColumn(),
         console=Console(stderr=True),
         transient=True,
-        disable=not sys.stderr.isatty(),
-    ) as bar:
-        task = bar.add_task("", total=None)
-        yield lambda done, total: bar.update(task, completed=done, total=total)
+    )
+    task = bar.add_task("", total=None)
+
+    def show(done: int, total: int) -> None:
+        bar.start()
+        bar.update(task, completed=done, total=total)
+
+    try:
+        yield show
+    finally:
+        bar.stop()

@@ -5,8 +5,8 @@ from typing import Literal
 from resolver.graph.judgement import Fault, Owner, Verdict, judge
 from resolver.graph.records import Record, Reference, is_addressable
 from resolver.graph.view import Unknown, View
+from resolver.model.terms import Fate
 
-Fate = Literal["delete", "drop_reference", "keep", "unknown"]
 _Standing = Literal["living", "gone", "unread", "stalls", "may_stall", "erratic"]
 """How one reference looks to the collector. One that it fails on stalls it for the whole object."""
 

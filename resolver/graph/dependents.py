@@ -16,13 +16,15 @@ class Descendant(Struct, frozen=True):
     depth: int
 
 
-def descend(top: Vertex, referring_to: Callable[[str], Iterable[Vertex]]) -> Iterator[Descendant]:
-    """Yield each dependent once, nearest first. `referring_to` is the reverse index, by uid."""
+def descend(
+    top: Vertex, referring_to: Callable[[Record], Iterable[Vertex]]
+) -> Iterator[Descendant]:
+    """Yield each dependent once, nearest first. `referring_to` is the reverse index."""
     seen = {top.record.uid}
     queue = deque([(top, 1)])
     while queue:
         owner, depth = queue.popleft()
-        for link in referring_to(owner.record.uid):
+        for link in referring_to(owner.record):
             if link.record.uid not in seen and _depends_on(link.record, owner.record):
                 seen.add(link.record.uid)
                 queue.append((link, depth + 1))

@@ -1,17 +1,13 @@
 """What is wrong with one object's references."""
 
-from typing import Literal
-
 from msgspec import Struct
 
-from resolver.graph.collector import Collector, Fate
-from resolver.graph.judgement import Fault, FaultReason, Owner, Unread, judge
+from resolver.graph.collector import Collector
+from resolver.graph.judgement import Fault, Owner, Unread, judge
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown, View
 from resolver.graph.walk import MAX_DEPTH, Vertex, walk
-
-Reason = Literal[FaultReason, "controller_conflict", "unserved_version", "unowned"]
-Severity = Literal["error", "warning", "info"]
+from resolver.model.terms import Fate, Reason, Severity
 
 
 def severity_of(reason: Reason) -> Severity:
@@ -68,46 +64,56 @@ def inspect_change(
 
 
 def _inspect(view: View, subject: Vertex, references: tuple[Reference, ...]) -> Inspection:
-    inspection = Inspection()
-    for reference in references:
-        verdict = judge(view, subject.record, reference)
-        reason: Reason | None
+    """Whatever the references have in common is worked out once, as there may be thousands."""
+    record = subject.record
+    verdicts = [(reference, judge(view, record, reference)) for reference in references]
+    owners = [verdict.record for _, verdict in verdicts if isinstance(verdict, Owner)]
+    on_cycle, is_deep = _climb(view, record, owners)
+    collector, inspection = Collector(view), Inspection()
+    for reference, verdict in verdicts:
+        reason: Reason
         if isinstance(verdict, Unread):
             inspection.unread.append((reference, verdict.cause))
             continue
         if isinstance(verdict, Fault):
-            reason, other = verdict.reason, verdict.other
+            reason = verdict.reason
+        elif reference.uid in on_cycle:
+            reason = "cycle"
+        elif is_deep and reference.controller and _is_too_deep(view, subject):
+            reason = "too_deep"
+        elif view.serves(verdict.resource, reference) is False:
+            reason = "unserved_version"
         else:
-            reason, other = _flaw(view, subject, reference, verdict), None
-        if reason:
-            fate = Collector(view).fate(subject.record)
-            inspection.findings.append(Flaw(subject, reference, reason, fate, other))
+            continue
+        other = verdict.other if isinstance(verdict, Fault) else None
+        inspection.findings.append(Flaw(subject, reference, reason, collector.fate(record), other))
     return inspection
 
 
-def _flaw(view: View, subject: Vertex, reference: Reference, owner: Owner) -> Reason | None:
-    """What can still be wrong with a reference whose owner exists."""
-    generation = [owner.record]
-    seen = {owner.record.uid}
+def _climb(view: View, subject: Record, owners: list[Record]) -> tuple[set[str], bool]:
+    """The uids from which references lead back to the subject, and if ancestors go on and on."""
+    dependents: dict[str, list[str]] = {owner.uid: [] for owner in owners}
+    generation = owners
     for _ in range(MAX_DEPTH):
-        generation = _unseen_owners(view, generation, seen)
         if not generation:
             break
-    if subject.record.uid in seen:
-        return "cycle"
-    if generation and reference.controller:
-        problem = walk(view, subject).problem
-        if problem and problem.cause.reason == "too_deep":
-            return "too_deep"
-    return "unserved_version" if view.serves(owner.resource, reference) is False else None
+        children, generation = generation, []
+        for child in children:
+            for reference in child.owners:
+                verdict = judge(view, child, reference)
+                if isinstance(verdict, Owner):
+                    if reference.uid not in dependents:
+                        generation.append(verdict.record)
+                    dependents.setdefault(reference.uid, []).append(child.uid)
+
+    leading_back, pending = set(), [subject.uid] if subject.uid in dependents else []
+    while pending:
+        if (uid := pending.pop()) not in leading_back:
+            leading_back.add(uid)
+            pending += dependents[uid]
+    return leading_back, bool(generation)
 
 
-def _unseen_owners(view: View, children: list[Record], seen: set[str]) -> list[Record]:
-    owners = []
-    for child in children:
-        for reference in child.owners:
-            verdict = judge(view, child, reference)
-            if isinstance(verdict, Owner) and reference.uid not in seen:
-                seen.add(reference.uid)
-                owners.append(verdict.record)
-    return owners
+def _is_too_deep(view: View, subject: Vertex) -> bool:
+    problem = walk(view, subject).problem
+    return problem is not None and problem.cause.reason == "too_deep"

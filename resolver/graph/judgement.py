@@ -1,23 +1,11 @@
 """The judgement of one reference. The walk, the audit and the check all rest on it."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from resolver.graph.kinds import Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown, View
-
-FaultReason = Literal[
-    "unknown_kind",
-    "namespaced_owner",
-    "cross_namespace",
-    "identity_mismatch",
-    "uid_mismatch",
-    "owner_missing",
-    "cycle",
-    "too_deep",
-]
+from resolver.model.terms import FaultReason
 
 
 class Owner(Struct, frozen=True, gc=False):

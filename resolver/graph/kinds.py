@@ -34,7 +34,7 @@ def version_of(api_version: str) -> str:
     return api_version.rpartition("/")[2]
 
 
-class Resource(Struct, frozen=True):
+class Resource(Struct, frozen=True, cache_hash=True):
     """How the API server serves one kind."""
 
     kind: GroupKind
@@ -63,7 +63,7 @@ def _v1(api_version: str, kind: str, *aliases: str, scalable: bool = False) -> R
         group_kind(api_version, kind),
         api_version,
         plural=f"{kind.lower()}s",
-        namespaced=kind != "Node",
+        namespaced=kind not in ("Node", "Namespace"),
         scalable=scalable,
         versions=frozenset({"v1"}),
         aliases=aliases,
@@ -72,6 +72,7 @@ def _v1(api_version: str, kind: str, *aliases: str, scalable: bool = False) -> R
 
 POD = _v1("v1", "Pod", "po")
 NODE = _v1("v1", "Node", "no")
+NAMESPACE = _v1("v1", "Namespace", "ns")
 WORKLOADS = (
     _v1("apps/v1", "Deployment", "deploy", scalable=True),
     _v1("apps/v1", "ReplicaSet", "rs", scalable=True),

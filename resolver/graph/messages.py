@@ -1,11 +1,11 @@
 """The sentences that explain a problem or a finding, and say what to do."""
 
-from resolver.graph.collector import Fate
-from resolver.graph.findings import Flaw, Reason
+from resolver.graph.findings import Flaw
 from resolver.graph.kinds import Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
 from resolver.graph.walk import MAX_DEPTH, Obstacle
+from resolver.model.terms import Fate, Reason
 
 # What is wrong, and how to mend it.
 _EXPLANATIONS: dict[Reason, tuple[str, str]] = {
@@ -38,7 +38,7 @@ _EXPLANATIONS: dict[Reason, tuple[str, str]] = {
     "too_deep": (f"the chain is over {MAX_DEPTH} owners long", "Shorten the chain."),
     "controller_conflict": (
         "{other} is already its controller, and the API server rejects a second one",
-        "Use a plain owner reference, without controller: true.",
+        "Use a non-controller owner reference, without controller: true.",
     ),
     "unserved_version": (
         "{api_version} is not served, so deleting the owner will leave this object behind",

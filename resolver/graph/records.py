@@ -74,6 +74,20 @@ class Record(Struct, frozen=True, gc=False):
     def status(self) -> PodStatus | None:
         return self.details.status if self.details else None
 
+    @property
+    def is_finished(self) -> bool:
+        status = self.status
+        return status is not None and status.phase in ("Succeeded", "Failed")
+
+    @property
+    def is_active(self) -> bool:
+        return not (self.terminating or self.is_finished)
+
+    @property
+    def is_ready(self) -> bool:
+        status = self.status
+        return status is not None and status.ready and self.is_active
+
     def controller(self) -> Reference | None:
         for reference in self.owners:
             if reference.controller:

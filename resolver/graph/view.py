@@ -1,13 +1,12 @@
 """What the ownership rules may ask about a cluster."""
 
-from typing import Literal, Protocol
+from typing import Protocol
 
 from msgspec import Struct
 
 from resolver.graph.kinds import Resource
 from resolver.graph.records import Record, Reference
-
-UnknownReason = Literal["forbidden", "unavailable", "not_in_snapshot"]
+from resolver.model.terms import UnknownReason
 
 
 class Unknown(Struct, frozen=True):

@@ -1,19 +1,15 @@
 """From an object up to its root, and which link an autoscaler should target."""
 
-from typing import Literal
-
 from msgspec import Struct
 
 from resolver.graph.judgement import Fault, Owner, Unread, judge
 from resolver.graph.kinds import NODE, WELL_KNOWN, Resource, presumed_resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown, View
+from resolver.model.terms import Status, Via
 
 MAX_DEPTH = 32
 _NODE_SPELLINGS = frozenset({NODE.kind, NODE.kind.lower()})
-
-Status = Literal["resolved", "unowned", "static", "broken", "incomplete"]
-Via = Literal["controller", "owner"]
 
 
 class Vertex(Struct, frozen=True, gc=False):
@@ -76,6 +72,26 @@ class Walk(Struct, frozen=True):
         return best
 
     @property
+    def is_provisional(self) -> bool:
+        """Whether `controller` could change once more is known."""
+        if self.status == "broken":
+            return True
+        subject = self.subject
+        if subject.record.kind not in WELL_KNOWN and subject.resource.scalable is not False:
+            return subject.resource.scalable is None
+        for link in self.chain:
+            if link.via != "controller":
+                return False
+            if link.record.kind not in WELL_KNOWN:
+                return link.resource.scalable is None  # The last candidate: none above it counts.
+        return self.problem is not None
+
+    @property
+    def is_workload_a_guess(self) -> bool:
+        """With no controller the workload is the top of the chain, which must then be known."""
+        return self.is_provisional or (self.problem is not None and self.controller is None)
+
+    @property
     def workload(self) -> Vertex:
         """What a dashboard groups a pod under."""
         if not self.chain or self.status == "static":
@@ -87,7 +103,7 @@ def walk(view: View, subject: Vertex, *, follow_owners: bool = False) -> Walk:
     chain: list[Vertex] = []
     visited = {subject.record.uid}
     child = subject
-    while reference := _next_reference(child.record, follow_owners):
+    while reference := next_reference(child.record, follow_owners=follow_owners):
         if reference.kind in _NODE_SPELLINGS:
             # A Node owns only what its kubelet runs by itself. No workload is above it, and
             # reading it would take a cluster-wide right.
@@ -110,7 +126,7 @@ def walk(view: View, subject: Vertex, *, follow_owners: bool = False) -> Walk:
     return Walk(subject, chain)
 
 
-def _next_reference(record: Record, follow_owners: bool) -> Reference | None:
+def next_reference(record: Record, *, follow_owners: bool) -> Reference | None:
     if follow_owners and len(record.owners) == 1:
         return record.owners[0]
     return record.controller()

@@ -60,7 +60,7 @@ class Api:
 
     async def get(self, resource: Resource, namespace: str, name: str) -> Record | None:
         try:
-            body = await self._read(_path(resource, namespace, name), self._form(resource, _GET))
+            body = await self._read(path_of(resource, namespace, name), self._form(resource, _GET))
         except ObjectNotFound:
             return None
         record = decode(body, shape_of(resource.kind, self._projection)).record(
@@ -71,7 +71,7 @@ class Api:
         return record
 
     async def selector(self, resource: Resource, namespace: str, name: str) -> Selector:
-        path = _path(resource, namespace, name)
+        path = path_of(resource, namespace, name)
         if resource.kind in WELL_KNOWN:
             document = decode(await self._read(path, JSON), dict[str, Any])
             text = well_known_selector(resource.kind, document)
@@ -94,7 +94,7 @@ class Api:
         sink.restart()
         try:
             async with self.client.request(
-                _path(resource, namespace),
+                path_of(resource, namespace),
                 query,
                 accept=self._form(resource, _LIST),
                 seconds=_LIST_SILENCE,
@@ -112,7 +112,7 @@ class Api:
         """Raise VersionTooNew if the server is behind `version`. A watch would only go silent."""
         query = _not_older_than(version) | {"limit": "1"}
         async with self.client.request(
-            _path(resource, namespace), query, accept=_LIST.metadata, seconds=_WATCH_START_TIMEOUT
+            path_of(resource, namespace), query, accept=_LIST.metadata, seconds=_WATCH_START_TIMEOUT
         ):
             pass
 
@@ -133,7 +133,7 @@ class Api:
             "timeoutSeconds": str(seconds),
         }
         async with self.client.request(
-            _path(resource, namespace),
+            path_of(resource, namespace),
             query,
             accept=self._form(resource, _WATCH),
             seconds=_WATCH_START_TIMEOUT,
@@ -155,7 +155,7 @@ class Api:
         query = {"limit": _PAGE_SIZE}
         while True:
             async with self.client.request(
-                _path(resource, namespace),
+                path_of(resource, namespace),
                 query,
                 accept=self._form(resource, accept),
                 seconds=_LIST_SILENCE,
@@ -199,7 +199,7 @@ def _not_older_than(version: str) -> dict[str, str]:
     return {"resourceVersion": version, "resourceVersionMatch": "NotOlderThan"}
 
 
-def _path(resource: Resource, namespace: str, name: str | None = None) -> str:
+def path_of(resource: Resource, namespace: str, name: str | None = None) -> str:
     """The only place where a name enters a URL."""
     segments = ["namespaces", namespace] if namespace else []
     segments += [resource.plural] if name is None else [resource.plural, name]

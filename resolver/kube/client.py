@@ -116,6 +116,7 @@ class RestClient:
         self._closed = False
         self.request_timeout = math.inf if request_timeout == 0 else request_timeout
         self.server = credentials.context.cluster.server.partition("?")[0].rstrip("/")
+        self.namespace = credentials.context.namespace
         self.outage: Unreachable | None = None
         """Set from a failed heartbeat until the next reply of any kind."""
 

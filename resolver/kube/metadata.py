@@ -76,7 +76,7 @@ class Object(Struct):
         return self.metadata.record(kind, projection)
 
 
-class _Spec(Struct, rename="camel"):
+class _PodSpec(Struct, rename="camel"):
     node_name: str | None = None
     host_network: bool | None = None
 
@@ -114,7 +114,7 @@ class _PodStatus(Struct, rename="camel"):
 
 
 class WholePod(Object):
-    spec: _Spec | None = None
+    spec: _PodSpec | None = None
     status: _PodStatus | None = None
 
     def record(self, kind: GroupKind, projection: Projection) -> Record:
@@ -122,7 +122,7 @@ class WholePod(Object):
 
     def _status(self) -> PodStatus | None:
         """None for a pod in a dump that was stripped of its status."""
-        spec, status = self.spec or _Spec(), self.status
+        spec, status = self.spec or _PodSpec(), self.status
         if status is None:
             return None
         containers = [

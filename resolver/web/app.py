@@ -1,29 +1,29 @@
-"""One request's way through the service: host check, route, token, readiness, errors, metrics."""
+"""One request's way: host check, route, token, readiness, gate, errors, metrics."""
 
 import time
 from dataclasses import replace
 from functools import cached_property, lru_cache
 
-import structlog
 from aiohttp import web
 
-from resolver.service import admission
-from resolver.service.cluster import Cluster
-from resolver.service.documents import ErrorCode, ErrorDocument
-from resolver.service.errors import Denied, NotReady, Refusal
-from resolver.service.inquiry import Inquiry
+from resolver.cluster.caller import Caller
+from resolver.in_process import Resolver
+from resolver.logger import log
+from resolver.model import ErrorDocument
+from resolver.model.errors import Denied, NotReady, ResolverError
+from resolver.model.terms import ErrorCode
 from resolver.web.address import is_loopback, split_host
+from resolver.web.admission import AdmissionMode
 from resolver.web.auth import Authenticator
-from resolver.web.exchange import json_response
-from resolver.web.handlers import Outcome
+from resolver.web.exchange import Outcome, has_large_body, json_response
+from resolver.web.lookups import Lookups
 from resolver.web.metrics import Metrics
 from resolver.web.openapi import describe
 from resolver.web.page import page_routes
 from resolver.web.pod_metrics import EXPOSITION
+from resolver.web.quick_response import quick_response
 from resolver.web.route import Route
 from resolver.web.routes import api_routes
-
-log = structlog.get_logger()
 
 _STATUS: dict[ErrorCode, int] = {
     "bad_request": 400,
@@ -37,7 +37,6 @@ _STATUS: dict[ErrorCode, int] = {
     "not_ready": 503,
     "unavailable": 503,
 }
-_HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 
 
 class App:
@@ -45,20 +44,26 @@ class App:
 
     def __init__(
         self,
-        cluster: Cluster,
+        resolver: Resolver,
         *,
         authenticator: Authenticator | None,
-        admit: admission.Mode | None,
+        admit: AdmissionMode | None,
+        authorize_metrics: bool,
         loopback_hosts_only: bool,
     ) -> None:
-        self._cluster = cluster
+        self._cluster = resolver.cluster
+        self._authorize_metrics = authorize_metrics
         self._authenticator = authenticator
         self._loopback_hosts_only = loopback_hosts_only
-        self._metrics = Metrics(cluster)
+        self._metrics = Metrics(resolver.cluster)
+        lookups = Lookups(resolver)
+        self._shortcut = lookups.shortcut
+        self.busy: set[object] = set()
+        """The connections that have a request in progress."""
         self.draining = False
         alive = "Whether the process is alive"
         routes = [
-            *api_routes(admit),
+            *api_routes(resolver, lookups, admit),
             *page_routes(),
             Route("GET", "/metrics", self._get_metrics, "The service's metrics", needs_sync=False),
             Route("GET", "/livez", self._get_live, alive, public=True, needs_sync=False),
@@ -73,26 +78,39 @@ class App:
 
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
         began = time.perf_counter()
+        # Or any web page could reach this port under a name of its own: DNS rebinding.
+        is_foreign = self._loopback_hosts_only and not _is_local(request.headers.get("Host", ""))
+        is_open = not (is_foreign or self._authenticator)
+        if is_open and request.method == "GET" and (body := self._shortcut(request.raw_path)):
+            self._metrics.observe("/resolve", "resolved", time.perf_counter() - began)
+            return quick_response(request, body)
+
         path = request.rel_url.raw_path
         route = self._routes.get((request.method, path))
+        self.busy.add(request.protocol)
         try:
-            if self._loopback_hosts_only and not _is_local(request.headers.get("Host", "")):
-                # Or any web page could reach this port under a name of its own: DNS rebinding.
+            if is_foreign:
                 raise Denied("without --auth, only localhost or a loopback address may be the Host")
-            if route is None:
-                response, outcome = self._no_route(path)
-            else:
-                caller = None
-                if self._authenticator and not route.public:
-                    header = request.headers.get("Authorization", "")
-                    caller = await self._authenticator.authenticate(header)
-                if route.needs_sync:
-                    self._cluster.require_ready()
-                response, outcome = await route.handler(request, Inquiry(self._cluster, caller))
+            response, outcome = await self._serve(route, request) if route else self._no_route(path)
         except Exception as error:
             response, outcome = _failure(request, error)
+        finally:
+            self.busy.discard(request.protocol)
         self._metrics.observe(path if route else "other", outcome, time.perf_counter() - began)
         return response
+
+    async def _serve(self, route: Route, request: web.BaseRequest) -> Outcome:
+        address = request.remote or ""
+        caller = Caller(address)
+        if self._authenticator and not route.public:
+            header = request.headers.get("Authorization", "")
+            caller = await self._authenticator.authenticate(header, address)
+        if route.needs_sync:
+            self._cluster.require_ready()
+        if route.gates is None:
+            return await route.handler(request, caller)
+        async with route.gates[has_large_body(request)].place(caller.flow):
+            return await route.handler(request, caller)
 
     def _no_route(self, path: str) -> Outcome:
         methods = ", ".join(method for method, each in self._routes if each == path)
@@ -102,19 +120,21 @@ class App:
         document = ErrorDocument("not_found", "there is no such route; see /openapi.json")
         return json_response(document, 404), document.error
 
-    async def _get_live(self, _request: web.BaseRequest, _: Inquiry) -> Outcome:
+    async def _get_live(self, _request: web.BaseRequest, _: Caller) -> Outcome:
         return web.Response(text="ok\n"), "ok"
 
-    async def _get_ready(self, _request: web.BaseRequest, _: Inquiry) -> Outcome:
+    async def _get_ready(self, _request: web.BaseRequest, _: Caller) -> Outcome:
         if self.draining:
             raise NotReady("shutting down")
         return web.Response(text="ok\n"), "ok"
 
-    async def _get_metrics(self, _request: web.BaseRequest, _: Inquiry) -> Outcome:
+    async def _get_metrics(self, _request: web.BaseRequest, caller: Caller) -> Outcome:
+        if self._authorize_metrics and not await caller.may_visit("/metrics"):
+            raise Denied('you need the RBAC rule {nonResourceURLs: ["/metrics"], verbs: ["get"]}')
         body = await self._metrics.scrape()
         return web.Response(body=body, headers={"Content-Type": EXPOSITION}), "ok"
 
-    async def _get_openapi(self, _request: web.BaseRequest, _: Inquiry) -> Outcome:
+    async def _get_openapi(self, _request: web.BaseRequest, _: Caller) -> Outcome:
         return json_response(self._openapi), "ok"
 
     @cached_property
@@ -128,7 +148,7 @@ def _is_local(host_header: str) -> bool:
 
 
 def _failure(request: web.BaseRequest, error: Exception) -> Outcome:
-    if isinstance(error, Refusal):
+    if isinstance(error, ResolverError):
         document = error.document()
     elif isinstance(error, TimeoutError | ConnectionError):
         document = ErrorDocument("bad_request", "the client stopped reading")
@@ -139,4 +159,7 @@ def _failure(request: web.BaseRequest, error: Exception) -> Outcome:
         # Part of a 200 is out. Only a broken connection can still say that it is not whole.
         request.transport.abort()
     status = _STATUS[document.error]
-    return json_response(document, status, _HEADERS.get(status)), document.error
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if isinstance(error, ResolverError) and error.retry_after:
+        headers["Retry-After"] = f"{error.retry_after:.0f}"
+    return json_response(document, status, headers), document.error

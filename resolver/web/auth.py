@@ -1,120 +1,195 @@
 """`--auth kubernetes`: a caller may learn here what it could read from the API server."""
 
 import hashlib
+import time
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import TypeVar
 
-import structlog
+import msgspec
 from cachetools import LRUCache, TTLCache
 
-from resolver.graph.kinds import GroupKind, Resource
+from resolver.cluster.caller import Caller
+from resolver.cluster.fair_queue import Flow
+from resolver.cluster.rate_limiter import Clock, RateLimiter, TokenBucket
+from resolver.cluster.tasks import SingleFlight, Tasks
+from resolver.graph.kinds import Resource
 from resolver.kube.errors import ApiError, Forbidden
-from resolver.kube.reviews import Reviews, User
-from resolver.service.errors import Unauthenticated, Unavailable
-from resolver.service.throttle import Budget, Coalescer
-
-log = structlog.get_logger()
+from resolver.kube.reviews import NonResource, Reviews, Right, User
+from resolver.logger import log
+from resolver.model.errors import Unauthenticated, Unavailable
+from resolver.web.gate import Gate
 
 T = TypeVar("T")
 
 _LONGEST_TOKEN = 16 * 1024
-_MOST_DECISIONS = 10_000
+_MOST_TOKENS = 20_000
+_MOST_DECISIONS = 50_000
 _YES_LASTS = 30
 _NO_LASTS = 5
-_RATE, _BURST = 20, 60
-_ACCESS_RATE, _ACCESS_BURST = 100, 400
+# Each active token takes one review of each sort in 30 s, so these serve over 10,000.
+_REVIEW_RATE, _REVIEW_BURST = 500, 1000
+_REJECTION_RATE, _REJECTION_BURST = 20, 60
+_REFUSAL_RATE, _REFUSAL_BURST = 100, 400
+_PARALLEL_REVIEWS = 16
 
-_Question = tuple[bytes, str, GroupKind, str]
+_Question = tuple[bytes, Right | NonResource]
+
+
+class _Session(msgspec.Struct, frozen=True):
+    user: User
+    identity: bytes
+    """Equal for all the tokens of one user, which then share their decisions."""
 
 
 class Authenticator:
-    """Fails closed: without the API server's word, nobody gets in. Only digests are kept."""
+    """Fails closed: without the API server's word, nobody gets in. Only digests are kept.
 
-    def __init__(self, reviews: Reviews) -> None:
+    A review that ends in a no is what a caller can ask for without end, so each address and each
+    user has a small allowance of those. All reviews then take turns under one limit.
+    """
+
+    def __init__(self, reviews: Reviews, tasks: Tasks, clock: Clock = time.monotonic) -> None:
         self._reviews = reviews
-        self._users: TTLCache[bytes, User] = TTLCache(_MOST_DECISIONS, _YES_LASTS)
-        self._rejected: TTLCache[bytes, bool] = TTLCache(_MOST_DECISIONS, _NO_LASTS)
-        self._once_valid: LRUCache[bytes, bool] = LRUCache(_MOST_DECISIONS)
-        self._allowed: TTLCache[_Question, bool] = TTLCache(_MOST_DECISIONS, _YES_LASTS)
-        self._denied: TTLCache[_Question, bool] = TTLCache(_MOST_DECISIONS, _NO_LASTS)
-        self._token_budget = Budget(_RATE, _BURST)
-        self._access_budget = Budget(_ACCESS_RATE, _ACCESS_BURST)
-        self._token_reviews: Coalescer[bytes, User | None] = Coalescer()
-        self._access_reviews: Coalescer[_Question, bool] = Coalescer()
+        self._clock = clock
+        self._sessions: TTLCache[bytes, _Session] = TTLCache(_MOST_TOKENS, _YES_LASTS, clock)
+        self._rejected: TTLCache[bytes, bool] = TTLCache(_MOST_TOKENS, _NO_LASTS, clock)
+        self._once_valid: LRUCache[bytes, str] = LRUCache(_MOST_TOKENS)
+        self._allowed: TTLCache[_Question, bool] = TTLCache(_MOST_DECISIONS, _YES_LASTS, clock)
+        self._denied: TTLCache[_Question, bool] = TTLCache(_MOST_DECISIONS, _NO_LASTS, clock)
+        self._reviewed: TTLCache[bytes, bool] = TTLCache(_MOST_TOKENS, _YES_LASTS, clock)
+        self._allowances: LRUCache[Flow, TokenBucket] = LRUCache(_MOST_TOKENS)
+        self._token_limiter = RateLimiter(_REVIEW_RATE, _REVIEW_BURST, tasks, clock)
+        self._access_limiter = RateLimiter(_REVIEW_RATE, _REVIEW_BURST, tasks, clock)
+        self._token_reviews: SingleFlight[bytes, _Session | None] = SingleFlight(tasks)
+        self._access_reviews: SingleFlight[_Question, bool] = SingleFlight(tasks)
+        self._connections = Gate(
+            "reviews", places=_PARALLEL_REVIEWS, per_flow=_PARALLEL_REVIEWS // 2, queue=2000, wait=3
+        )
         self._failing = False
 
-    async def authenticate(self, authorization: str) -> "KubernetesCaller":
+    async def authenticate(self, authorization: str, address: str) -> "KubernetesCaller":
         scheme, _, token = authorization.partition(" ")
         token = token.strip()
         if scheme.lower() != "bearer" or not token:
             raise Unauthenticated("send a Kubernetes token as `Authorization: Bearer TOKEN`")
-        user, digest = None, b""
+        session = None
         if len(token) <= _LONGEST_TOKEN and token.isascii():
             digest = hashlib.sha256(token.encode()).digest()
-            user = self._users.get(digest)
-            if user is None and digest not in self._rejected:
-                review = partial(self._review_token, digest, token)
-                user = await self._token_reviews.run(digest, review)
-        if user is None:
+            session = self._sessions.get(digest)
+            if session is None and digest not in self._rejected:
+                review = partial(self._review_token, digest, token, address)
+                session = await self._token_reviews.run(digest, review)
+        if session is None:
             raise Unauthenticated("the API server does not accept this token")
-        return KubernetesCaller(self, digest, user)
+        return KubernetesCaller(self, session, partial(self.authenticate, authorization, address))
 
-    async def authorize(
-        self, caller: "KubernetesCaller", verb: str, resource: Resource, namespace: str
-    ) -> bool:
-        question = (caller.digest, verb, resource.kind, namespace)
+    def is_known_to_have(self, session: _Session, right: Right) -> bool:
+        return (session.identity, right) in self._allowed
+
+    def has_asked_before(self, session: _Session) -> bool:
+        return session.identity in self._reviewed
+
+    async def authorize(self, session: _Session, right: Right | NonResource) -> bool:
+        question = (session.identity, right)
         if question in self._allowed or question in self._denied:
             return question not in self._denied
-        review = partial(self._review_access, question, caller.user, resource)
+        review = partial(self._review_access, question, session.user)
         return await self._access_reviews.run(question, review)
 
-    async def _review_token(self, digest: bytes, token: str) -> User | None:
-        # Made-up tokens get only the spare budget, so they cannot lock out known callers.
-        budget = self._token_budget
-        in_budget = await budget.take() if self._once_valid.get(digest) else budget.take_spare()
-        user = await self._ask(in_budget, partial(self._reviews.authenticate, token))
-        if user:
-            self._users[digest], self._once_valid[digest] = user, True
-        else:
+    async def _review_token(self, digest: bytes, token: str, address: str) -> _Session | None:
+        # A token that was valid before is its user's, and is never held up by made-up ones.
+        flow: Flow = self._once_valid.get(digest) or ("address", address)
+        allowance = self._allowance(flow, _REJECTION_RATE, _REJECTION_BURST)
+        review = partial(self._reviews.authenticate, token)
+        user = await self._ask(self._token_limiter, flow, allowance, review)
+        if user is None:
             self._rejected[digest] = True
             self._once_valid.pop(digest, None)
-        return user
+            return None
+        session = _Session(user, hashlib.sha256(msgspec.json.encode(user)).digest())
+        self._sessions[digest], self._once_valid[digest] = session, user.username
+        return session
 
-    async def _review_access(self, question: _Question, user: User, resource: Resource) -> bool:
-        _, verb, _, namespace = question
-        review = partial(self._reviews.authorize, user, verb, resource, namespace)
-        allowed = await self._ask(await self._access_budget.take(), review)
-        (self._allowed if allowed else self._denied)[question] = True
+    async def _review_access(self, question: _Question, user: User) -> bool:
+        identity, right = question
+        allowance = self._allowance(("user", user.username), _REFUSAL_RATE, _REFUSAL_BURST)
+        review = partial(self._reviews.authorize, user, right)
+        allowed = await self._ask(self._access_limiter, user.username, allowance, review)
+        (self._allowed if allowed else self._denied)[question] = self._reviewed[identity] = True
         return allowed
 
-    async def _ask(self, in_budget: bool, review: Callable[[], Awaitable[T]]) -> T:
-        if not in_budget:
-            raise Unavailable("too many callers are being checked; try again shortly")
-        try:
-            answer = await review()
-        except ApiError as error:
-            cause = "the API server did not answer the review"
-            if isinstance(error, Forbidden):
-                cause = "kube-resolver may not create tokenreviews and subjectaccessreviews"
-            if not self._failing:
-                log.warning("callers cannot be checked, and are refused", cause=cause)
-            self._failing = True
-            raise Unavailable(f"your access cannot be checked: {cause}") from None
+    def _allowance(self, flow: Flow, rate: float, burst: int) -> TokenBucket:
+        if flow not in self._allowances:
+            self._allowances[flow] = TokenBucket(rate, burst, self._clock)
+        return self._allowances[flow]
+
+    async def _ask(
+        self,
+        limiter: RateLimiter,
+        flow: Flow,
+        allowance: TokenBucket,
+        review: Callable[[], Awaitable[T]],
+    ) -> T:
+        async with self._connections.place(flow):
+            if allowance.tokens() < 1 or not await limiter.acquire(flow):
+                raise Unavailable("too many callers are being checked; try again shortly")
+            try:
+                answer = await review()
+            except ApiError as error:
+                raise self._failure(error) from None
         self._failing = False
+        if not answer:
+            allowance.charge(1)
         return answer
 
+    def _failure(self, error: ApiError) -> Unavailable:
+        cause = "the API server did not answer the review"
+        if isinstance(error, Forbidden):
+            cause = "kube-resolver may not create tokenreviews and subjectaccessreviews"
+        if not self._failing:
+            log.warning("callers cannot be checked, and are refused", cause=cause)
+        self._failing = True
+        return Unavailable(f"your access cannot be checked: {cause}")
 
-class KubernetesCaller:
-    def __init__(self, authenticator: Authenticator, digest: bytes, user: User) -> None:
+
+class KubernetesCaller(Caller):
+    restricted = True
+
+    def __init__(
+        self,
+        authenticator: Authenticator,
+        session: _Session,
+        authenticate: Callable[[], Awaitable[Caller]],
+    ) -> None:
+        super().__init__(session.user.username)
+        self.identity = session.identity
         self._authenticator = authenticator
-        self.digest = digest
-        self.user = user
+        self._session = session
+        self._authenticate = authenticate
 
-    async def may(self, verb: str, resource: Resource, namespace: str) -> bool:
-        # The cluster-wide right settles it for every namespace, in one review.
-        if await self._authenticator.authorize(self, verb, resource, ""):
+    @property
+    def pod(self) -> tuple[str, str, str] | None:
+        return self._session.user.bound_pod()
+
+    async def may(self, verb: str, resource: Resource, namespace: str, name: str = "") -> bool:
+        authenticator, session = self._authenticator, self._session
+        right = partial(Right, verb, resource.kind.group, resource.plural)
+        rights = [right(namespace, "")]
+        if namespace and authenticator.has_asked_before(session):
+            # One review of the cluster-wide right may spare one for each further namespace.
+            rights.insert(0, right("", ""))
+        if name:
+            rights.append(right(namespace, name))  # For a Role with resourceNames.
+        if any(authenticator.is_known_to_have(session, each) for each in rights):
             return True
-        return bool(namespace) and await self._authenticator.authorize(
-            self, verb, resource, namespace
-        )
+        for each in rights:
+            if await authenticator.authorize(session, each):
+                return True
+        return False
+
+    async def may_visit(self, path: str) -> bool:
+        return await self._authenticator.authorize(self._session, NonResource("get", path))
+
+    async def renewed(self) -> Caller:
+        return await self._authenticate()

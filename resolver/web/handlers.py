@@ -1,198 +1,121 @@
-"""From HTTP to the use cases and back."""
+"""From HTTP to the `Resolver` and back. A handler parses, asks and encodes."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable
-from typing import Annotated
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import aclosing
+from typing import Any
 
 import msgspec
-from aiohttp.web import BaseRequest, StreamResponse
+from aiohttp import web
+from aiohttp.web import BaseRequest
+from msgspec import structs
 
-from resolver import snapshot as dumps
-from resolver.cache.pacing import Pace
-from resolver.graph.records import Record
-from resolver.service import admission, listings
-from resolver.service.audit import audit, key_of
-from resolver.service.check import check, manifests_of
-from resolver.service.dependents import preview_delete
-from resolver.service.errors import BadRequest, Refusal, TooLarge
-from resolver.service.inquiry import Inquiry
-from resolver.service.locate import locate_spelled
-from resolver.service.paging import Rows, key_from, rows_after
-from resolver.service.queries import Query, find_kind
-from resolver.service.resolve import FORMS, resolve
-from resolver.service.status import service_status
-from resolver.service.target import check_target
-from resolver.snapshot.errors import TooDeep
-from resolver.web import parameters as p
+from resolver.cluster.caller import Caller
+from resolver.in_process import Resolver
+from resolver.model import requests as r
+from resolver.model.errors import BadRequest, ResolverError
+from resolver.model.lists import List
+from resolver.queries.manifests import manifests_in_body
 from resolver.web.exchange import (
-    LARGEST_BODY,
+    JSON,
+    Outcome,
     encode,
+    has_large_body,
     json_response,
-    page_of,
     parameters,
     read_body,
-    read_json,
+    send,
     stream,
 )
-from resolver.web.pod_metrics import EXPOSITION, pod_series
-from resolver.web.quick_response import quick_response
+from resolver.web.gate import Gates
+from resolver.web.paging import Cursor, Pager, encoded, encoded_pods
+from resolver.web.pod_metrics import EXPOSITION, gzipped, pod_series
 
-MOST_QUERIES = 10_000
 STALE_HEADER = "Kube-Resolver-Stale"
+NDJSON = "application/x-ndjson"
 
-Outcome = tuple[StreamResponse, str]
-"""A response, and what the metrics call it."""
-
-
-class Batch(msgspec.Struct, forbid_unknown_fields=True):
-    queries: Annotated[list[Query], msgspec.Meta(max_length=MOST_QUERIES)]
+_encode_lines = msgspec.json.Encoder().encode_lines
 
 
-class _UndecodedBatch(msgspec.Struct, forbid_unknown_fields=True):
-    """Each query is decoded by itself, so that a bad one spoils no other."""
+class Handlers:
+    def __init__(self, resolver: Resolver, gates: Gates) -> None:
+        self._resolver = resolver
+        self._gates = gates
+        self._pager = Pager()
+        # Megabytes of YAML take seconds, and go on when their sender has hung up. One thread for
+        # each size bounds that, and keeps a small body from waiting for a large one.
+        self._parsers = {is_large: ThreadPoolExecutor(1) for is_large in (False, True)}
 
-    queries: list[msgspec.Raw]
+    async def document(
+        self, shape: type[r.Request[Any]], request: BaseRequest, caller: Caller
+    ) -> Outcome:
+        return json_response(await self._resolver.ask(parameters(request, shape), caller)), "ok"
 
+    async def rows(
+        self, shape: type[r.ListRequest[Any]], request: BaseRequest, caller: Caller
+    ) -> Outcome:
+        asked = parameters(request, shape)
+        if isinstance(asked, r.PodsRequest | r.WorkloadsRequest) and asked.watch:
+            async with self._gates.streams.place(caller.flow):
+                return await self._watch(asked, request, caller)
+        cursor = Cursor.of(asked.continue_)
+        async with self._gates.lists.place(caller.flow):
+            if isinstance(asked, r.PodsRequest):
+                listing = await self._resolver.pod_listing(asked, cursor.after, caller)
+                parts = encoded_pods(listing, cursor, asked.limit)
+                return await stream(request, parts, JSON, _staleness(listing.is_stale())), "ok"
+            whose = (
+                asked.path,
+                caller.identity,
+                encode(structs.replace(asked, continue_="", limit=0)),
+            )
+            page = await self._pager.page(
+                whose, cursor, asked.limit, lambda: self._resolver.ask(asked, caller)
+            )
+            return await _send_list(request, page)
 
-_decode_query = msgspec.json.Decoder(Query).decode
-
-
-async def get_resolve(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    try:
-        asked = parameters(request, p.Resolve)
-    except BadRequest as error:
-        raise BadRequest(f"{error}; {FORMS}") from None
-    query = Query(
-        asked.pod,
-        asked.uid,
-        asked.kind,
-        asked.name,
-        asked.namespace,
-        asked.api_version,
-        asked.follow,
-    )
-    answer, status = await resolve(inquiry, query)
-    return quick_response(request, answer), status
-
-
-async def post_resolve(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    parameters(request, p.Parameters)
-    batch = await read_json(request, _UndecodedBatch, '{"queries": [{"pod": "NAMESPACE/NAME"}]}')
-    if len(batch.queries) > MOST_QUERIES:
-        raise TooLarge(f"a batch may hold at most {MOST_QUERIES} queries")
-
-    async def parts() -> AsyncIterator[bytes]:
-        separator = b""
-        yield b'{"results":['
-        async for raw in Pace().over(batch.queries):
-            try:
-                result, _ = await resolve(inquiry, _decode_query(raw))
-            except Refusal as refusal:
-                result = encode(refusal.document())
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                result = encode(BadRequest(f"{str(error)[:200]}; {FORMS}").document())
-            yield separator + result
-            separator = b","
-        yield b"]}"
-
-    return await stream(request, parts()), "ok"
-
-
-async def get_target(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    asked = parameters(request, p.Target)
-    target = await check_target(inquiry, asked.kind, asked.name, asked.namespace, asked.api_version)
-    return json_response(target), "ok"
-
-
-async def get_pods(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    asked = parameters(request, p.Pods)
-    namespace, after = await listings.open_listing(inquiry, asked.namespace), key_from(asked.token)
-    pods: Iterable[Record]
-    if asked.kind and asked.name:
-        resource = await find_kind(inquiry, asked.kind, asked.api_version)
-        pods = await listings.pods_below(inquiry, resource, asked.name, namespace, after)
-    elif asked.kind or asked.name:
-        raise BadRequest("kind and name go together, as in kind=Deployment&name=web")
-    else:
-        pods = listings.pods_in(inquiry.cluster, namespace, after)
-    return await _list(request, inquiry, asked, listings.pod_rows(inquiry, pods, asked.status))
-
-
-async def get_workloads(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    asked = parameters(request, p.Workloads)
-    namespace, after = await listings.open_listing(inquiry, asked.namespace), key_from(asked.token)
-    resource = await find_kind(inquiry, asked.kind, asked.api_version) if asked.kind else None
-    wanted = listings.WorkloadFilter(resource, asked.q, asked.idle)
-    rows = listings.workload_rows(inquiry, namespace, wanted, after)
-    return await _list(request, inquiry, asked, rows)
-
-
-async def get_dependents(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    asked = parameters(request, p.Dependents)
-    after = key_from(asked.token)
-    located = await locate_spelled(
-        inquiry, asked.kind, asked.name, asked.namespace, asked.api_version
-    )
-    preview = await preview_delete(inquiry, located)
-    rows = rows_after(preview.rows, after)
-    return await _list(
-        request, inquiry, asked, rows, object=preview.object, unchecked=preview.unchecked
-    )
-
-
-async def get_audit(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    asked = parameters(request, p.Audit)
-    namespace, after = await listings.open_listing(inquiry, asked.namespace), key_from(asked.token)
-    report = await audit(inquiry, namespace, asked.uid)
-    findings = (
-        (key_of(each), each)
-        for each in report.findings
-        if asked.reason in (None, each.reason) and asked.severity in (None, each.severity)
-    )
-    rows = rows_after(findings, after)
-    return await _list(request, inquiry, asked, rows, unchecked=report.unchecked)
-
-
-async def post_check(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    asked = parameters(request, p.Scoped)
-    body = await read_body(request)
-    try:
-        # In a thread, because megabytes of YAML take seconds.
-        manifests = await asyncio.to_thread(
-            lambda: manifests_of(dumps.read_bytes(body, "the body", LARGEST_BODY))
+    async def check(self, request: BaseRequest, caller: Caller) -> Outcome:
+        asked, parser = parameters(request, r.CheckRequest), self._parsers[has_large_body(request)]
+        manifests = await asyncio.get_running_loop().run_in_executor(
+            parser, manifests_in_body, await read_body(request)
         )
-    except dumps.InputError as error:
-        is_size = isinstance(error, dumps.InputTooLarge) and not isinstance(error, TooDeep)
-        raise (TooLarge if is_size else BadRequest)(str(error)) from None
-    report = await check(inquiry, manifests, asked.namespace)
-    rows = Pace().over(((), each) for each in report.findings)
-    return await _list(request, inquiry, p.Paged(), rows, unchecked=report.unchecked)
+        findings = await self._resolver.check_manifests(asked, manifests, caller)
+        return await _send_list(request, findings)
+
+    async def pod_metrics(self, request: BaseRequest, caller: Caller) -> Outcome:
+        asked = parameters(request, r.SeriesRequest)
+        async with self._gates.lists.place(caller.flow):
+            pods, stale = await self._resolver.pod_series(asked, caller)
+            parts = pod_series(pods, self._resolver.cluster.settings.labels)
+            headers = _staleness(stale) | {"Vary": "Accept-Encoding"}
+            if "gzip" in map(str.strip, request.headers.get("Accept-Encoding", "").split(",")):
+                parts, headers["Content-Encoding"] = gzipped(parts), "gzip"
+            return await stream(request, parts, EXPOSITION, headers), "ok"
+
+    async def _watch(
+        self, asked: r.PodsRequest | r.WorkloadsRequest, request: BaseRequest, caller: Caller
+    ) -> Outcome:
+        if asked.limit or asked.continue_:
+            raise BadRequest("watch=true has no pages, so it takes neither limit nor continue")
+        # The last header keeps nginx from holding lines back.
+        headers = {"Content-Type": NDJSON, "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+        response, outcome = web.StreamResponse(headers=headers), "ok"
+        try:
+            async with aclosing(self._resolver.stream_for(asked, caller)) as batches:
+                async for events in batches:
+                    await send(request, response, _encode_lines(events))
+        except ResolverError as error:
+            if not response.prepared:
+                raise
+            outcome = error.code
+            last = {"type": "ERROR", "object": error.document()}
+            await send(request, response, _encode_lines([last]))
+        return response, outcome
 
 
-async def post_admit(mode: admission.Mode, request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    review = await read_json(request, admission.AdmissionReview, "an AdmissionReview")
-    reply = await admission.admit(inquiry.cluster, review.request, mode)
-    if not reply.response.allowed:
-        return json_response(reply), "denied"
-    return json_response(reply), "warned" if reply.response.warnings else "ok"
+async def _send_list(request: BaseRequest, document: List[Any]) -> Outcome:
+    return await stream(request, encoded(document), JSON, _staleness(document.stale)), "ok"
 
 
-async def get_pod_metrics(request: BaseRequest, inquiry: Inquiry) -> Outcome:
-    namespace = await listings.open_listing(inquiry, parameters(request, p.Scoped).namespace)
-    # A moment without its owner would leave a second series behind for each pod.
-    pods = listings.placed(
-        inquiry, listings.pods_in(inquiry.cluster, namespace), through_cascade=True
-    )
-    return await stream(request, pod_series(pods), EXPOSITION), "ok"
-
-
-async def get_status(_: BaseRequest, inquiry: Inquiry) -> Outcome:
-    return json_response(await service_status(inquiry)), "ok"
-
-
-async def _list(
-    request: BaseRequest, inquiry: Inquiry, asked: p.Paged, rows: Rows[object], **more: object
-) -> Outcome:
-    stale = inquiry.cluster.store.is_stale(asked.namespace or "")
-    headers = {STALE_HEADER: "true" if stale else "false"}
-    return await stream(request, page_of(rows, asked.limit or None, **more), headers=headers), "ok"
+def _staleness(stale: bool) -> dict[str, str]:
+    return {STALE_HEADER: "true" if stale else "false"}

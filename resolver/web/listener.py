@@ -1,5 +1,6 @@
 """The listening socket, and what it allows a client."""
 
+import asyncio
 import logging
 import socket
 import ssl
@@ -11,9 +12,11 @@ from aiohttp import web
 from resolver.kube.errors import ConfigError
 from resolver.web.address import Address
 from resolver.web.app import App
+from resolver.web.connections import BoundedServer
 
 _IDLE_TIMEOUT = 40
 """Seconds that a connection may stay idle, or take over its headers."""
+_HANDSHAKE_TIMEOUT = 5
 _DRAIN_TIMEOUT = 2
 """aiohttp waits this long for a request to finish, and then as long again before it cancels."""
 
@@ -25,22 +28,31 @@ async def listening(
     """Serve until the block ends, then drain. Yields the address, which may have had port 0."""
     # aiohttp's own log is of malformed requests, and quotes their header lines: tokens included.
     silent = logging.Logger("aiohttp.server", logging.CRITICAL + 1)
-    server = web.Server(
+    server = BoundedServer(
         app,
+        app.busy,
         handler_cancellation=True,
         access_log=None,
         logger=silent,
         keepalive_timeout=_IDLE_TIMEOUT,
         max_line_size=32 * 1024,
+        max_headers=64,
         max_field_size=32 * 1024,
     )
     with bind(address) as listener:
         runner = web.ServerRunner(server, shutdown_timeout=_DRAIN_TIMEOUT)
         await runner.setup()
+        accepting = await asyncio.get_running_loop().create_server(
+            server,
+            sock=listener,
+            ssl=tls,
+            backlog=1024,
+            ssl_handshake_timeout=_HANDSHAKE_TIMEOUT if tls else None,
+        )
         try:
-            await web.SockSite(runner, listener, ssl_context=tls, backlog=1024).start()
             yield Address(address.host, listener.getsockname()[1])
         finally:
+            accepting.close()
             await runner.cleanup()
 
 

@@ -1,7 +1,5 @@
 """The service's own metrics. No label takes its value from a request."""
 
-import asyncio
-import time
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -18,17 +16,14 @@ from prometheus_client.core import (
 
 from resolver import __version__
 from resolver.cache.informer import Informer
-from resolver.graph.findings import Reason, severity_of
+from resolver.cluster.cluster import Cluster
+from resolver.graph.findings import severity_of
 from resolver.graph.kinds import GroupKind
-from resolver.service.audit import audit
-from resolver.service.cluster import Cluster
-from resolver.service.inquiry import Inquiry
+from resolver.model.terms import Reason
+from resolver.queries.finding_counts import FindingCounts
 
 _PREFIX = "kube_resolver_"
 _BUCKETS = (0.0001, 0.0005, 0.001, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0)
-_AUDIT_SHARE = 0.02
-"""Of one core, at most, for the audits behind the findings gauge."""
-_AUDIT_WAIT = 2
 
 
 class Metrics:
@@ -41,9 +36,7 @@ class Metrics:
             lambda: [0] * (len(_BUCKETS) + 1)
         )
         self._seconds: defaultdict[str, float] = defaultdict(float)
-        self._findings: Counter[str] | None = None
-        self._audit: asyncio.Task[None] | None = None
-        self._next_audit_at = 0.0
+        self._findings = FindingCounts(cluster)
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
         self._registry.register(self)
@@ -54,19 +47,8 @@ class Metrics:
         self._seconds[route] += seconds
 
     async def scrape(self) -> bytes:
-        """A scrape starts the audit, so a service that nobody scrapes does not pay for one."""
-        if self._cluster.is_ready and time.monotonic() >= self._next_audit_at:
-            if self._audit is None or self._audit.done():
-                self._audit = asyncio.create_task(self._count_findings())
-            await asyncio.wait([self._audit], timeout=_AUDIT_WAIT)
+        await self._findings.refresh()
         return generate_latest(self._registry)
-
-    async def _count_findings(self) -> None:
-        began = time.process_time()
-        report = await audit(Inquiry(self._cluster), "")
-        self._findings = Counter(finding.reason for finding in report.findings)
-        cost = time.process_time() - began
-        self._next_audit_at = time.monotonic() + min(cost / _AUDIT_SHARE, 300)
 
     def collect(self) -> Iterator[Metric]:
         cluster = self._cluster
@@ -77,9 +59,11 @@ class Metrics:
         yield self._latency()
         reads = [([result], count) for result, count in cluster.reads.counts.items()]
         yield _counter("live_reads", "Single GETs to the API server.", ["result"], reads)
-        if self._findings is not None:
-            found = [([r, severity_of(r)], self._findings[r]) for r in get_args(Reason)]
+        if (counts := self._findings.by_reason) is not None:
+            found = [([r, severity_of(r)], counts[r]) for r in get_args(Reason)]
             yield _gauge("findings", "Findings of the last audit.", ["reason", "severity"], found)
+            waiting = "Objects whose references the audit has yet to confirm."
+            yield _gauge("audit_unconfirmed", waiting, [], [([], self._findings.unconfirmed)])
         yield from self._by_kind()
 
     def _latency(self) -> Metric:

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from resolver import __version__
-from resolver.service.documents import ErrorDocument
+from resolver.model import ErrorDocument
 from resolver.web.exchange import JSON
 from resolver.web.route import Route
 
@@ -50,9 +50,12 @@ def describe(routes: Sequence[Route]) -> dict[str, Any]:
 
 def _operation(route: Route) -> dict[str, Any]:
     text = {"text/plain": {"schema": {"type": "string"}}}
-    responses = {
+    responses: dict[str, Any] = {
         "200": {"description": "OK", "content": _json(route.reply) if route.reply else text}
     }
+    if "watch" in route.parameters.__struct_fields__:
+        line = {"type": "string", "description": 'With `watch=true`: a {"type", "object"} a line.'}
+        responses["200"]["content"]["application/x-ndjson"] = {"schema": line}
     for code, meaning in _ERRORS.items():
         responses[code] = {"description": meaning, "content": _json(ErrorDocument)}
     operation: dict[str, Any] = {
@@ -69,7 +72,8 @@ def _operation(route: Route) -> dict[str, Any]:
 
 
 def _json(shape: type) -> dict[str, Any]:
-    return {JSON: {"schema": schema_of(shape)}}
+    is_named = hasattr(shape, "__struct_fields__")
+    return {JSON: {"schema": schema_of(shape) if is_named else msgspec.json.schema(shape)}}
 
 
 def _parameters(route: Route) -> list[dict[str, Any]]:

@@ -6,8 +6,8 @@ from pathlib import PurePath
 
 from aiohttp import web
 
-from resolver.service.inquiry import Inquiry
-from resolver.web.handlers import Outcome
+from resolver.cluster.caller import Caller
+from resolver.web.exchange import Outcome
 from resolver.web.route import Route
 
 _CONTENT_TYPES = {
@@ -43,6 +43,6 @@ def page_routes() -> list[Route]:
     ]
 
 
-async def _send(body: bytes, content_type: str, _request: web.BaseRequest, _: Inquiry) -> Outcome:
+async def _send(body: bytes, content_type: str, _request: web.BaseRequest, _: Caller) -> Outcome:
     response = web.Response(body=body, content_type=content_type, charset="utf-8", headers=_HEADERS)
     return response, "ok"

@@ -5,16 +5,17 @@ from dataclasses import dataclass
 
 from aiohttp.web import BaseRequest
 
-from resolver.service.inquiry import Inquiry
-from resolver.web.handlers import Outcome
-from resolver.web.parameters import Parameters
+from resolver.cluster.caller import Caller
+from resolver.model.requests import Parameters
+from resolver.web.exchange import Outcome
+from resolver.web.gate import Gate
 
 
 @dataclass(frozen=True, slots=True)
 class Route:
     method: str
     path: str
-    handler: Callable[[BaseRequest, Inquiry], Awaitable[Outcome]]
+    handler: Callable[[BaseRequest, Caller], Awaitable[Outcome]]
     summary: str = ""
     """Empty for a route that is left out of the OpenAPI file."""
     parameters: type[Parameters] = Parameters
@@ -24,3 +25,5 @@ class Route:
     public: bool = False
     """Needs no token."""
     needs_sync: bool = True
+    gates: tuple[Gate, Gate] | None = None
+    """For a small body, and for a large one."""

@@ -3,13 +3,16 @@
 from functools import partial
 from typing import Annotated, Any
 
-from msgspec import Meta, Struct, field
+from msgspec import Meta, Struct
 
-from resolver.service import admission
-from resolver.service import documents as d
-from resolver.service.queries import Manifest
-from resolver.web import handlers as h
-from resolver.web import parameters as p
+from resolver.in_process import Resolver
+from resolver.model import Answer, ErrorDocument, FindingList
+from resolver.model import requests as r
+from resolver.queries.manifests import Manifest
+from resolver.web import admission
+from resolver.web.gate import Gates
+from resolver.web.handlers import Handlers
+from resolver.web.lookups import Batch, Lookups
 from resolver.web.openapi import schema_of
 from resolver.web.route import Route
 
@@ -19,57 +22,52 @@ class Results(Struct):
     results: list[
         Annotated[
             dict[str, Any],
-            Meta(extra_json_schema={"oneOf": [schema_of(d.Answer), schema_of(d.ErrorDocument)]}),
+            Meta(extra_json_schema={"oneOf": [schema_of(Answer), schema_of(ErrorDocument)]}),
         ]
     ]
 
 
-class _Page(Struct):
-    token: str | None = field(name="continue")
+def api_routes(
+    resolver: Resolver, lookups: Lookups, admit: admission.AdmissionMode | None
+) -> list[Route]:
+    gates = Gates()
+    handlers = Handlers(resolver, gates)
+    post = partial(Route, "POST", gates=(gates.small_bodies, gates.large_bodies))
 
+    def get(shape: type[r.Request[Any]], summary: str, *, needs_sync: bool = True) -> Route:
+        handler = partial(handlers.document, shape)
+        if issubclass(shape, r.ListRequest):
+            handler = partial(handlers.rows, shape)
+        return Route(
+            "GET", shape.path, handler, summary, shape, None, shape.reply, False, needs_sync
+        )
 
-class PodList(_Page):
-    items: list[d.PodRow]
-
-
-class WorkloadList(_Page):
-    items: list[d.WorkloadRow]
-
-
-class FindingList(_Page):
-    items: list[d.Finding]
-    unchecked: list[d.Unchecked]
-
-
-class DependentList(_Page):
-    items: list[d.Dependent]
-    object: d.Identity
-    unchecked: list[d.Unchecked]
-
-
-def api_routes(admit: admission.Mode | None) -> list[Route]:
-    get, post = partial(Route, "GET"), partial(Route, "POST")
     routes = [
-        get("/resolve", h.get_resolve, "Who controls an object", p.Resolve, reply=d.Answer),
-        post("/resolve", h.post_resolve, "Resolve a batch", body=h.Batch, reply=Results),
-        get("/target", h.get_target, "Whether a VPA can target it", p.Target, reply=d.Target),
-        get("/pods", h.get_pods, "Pods with their workloads", p.Pods, reply=PodList),
-        get("/workloads", h.get_workloads, "Workloads", p.Workloads, reply=WorkloadList),
-        get("/dependents", h.get_dependents, "Preview a delete", p.Dependents, reply=DependentList),
-        get("/audit", h.get_audit, "Bad references", p.Audit, reply=FindingList),
-        post("/check", h.post_check, "Check a manifest", p.Scoped, Manifest, FindingList),
-        get("/metrics/pods", h.get_pod_metrics, "One series per pod", p.Scoped),
-        get("/status", h.get_status, "The cache's state", reply=d.ServiceStatus, needs_sync=False),
+        Route(
+            "GET", "/resolve", lookups.get, "Who controls an object", r.ResolveRequest, None, Answer
+        ),
+        post("/resolve", lookups.post, "Resolve a batch", body=Batch, reply=Results),
+        get(r.SelfRequest, "Who controls the pod that the caller's token is bound to"),
+        get(r.AttributesRequest, "An object's owners as OpenTelemetry resource attributes"),
+        get(r.TargetRequest, "Whether an autoscaler can target an object"),
+        get(r.PodsRequest, "Pods with their workloads"),
+        get(r.WorkloadsRequest, "Workloads"),
+        get(r.DependentsRequest, "Preview a delete"),
+        get(r.AuditRequest, "Bad references"),
+        post("/check", handlers.check, "Check manifests", r.CheckRequest, Manifest, FindingList),
+        Route("GET", "/metrics/pods", handlers.pod_metrics, "One series per pod", r.SeriesRequest),
+        get(r.StatusRequest, "The cache's state", needs_sync=False),
     ]
     if admit:
         webhook = post(
             "/admit",
-            partial(h.post_admit, admit),
+            partial(admission.admit, resolver, admit),
             "The check as a validating admission webhook",
             body=admission.AdmissionReview,
             reply=admission.AdmissionReply,
             public=True,
             needs_sync=False,
+            gates=(gates.small_reviews, gates.large_reviews),
         )
         routes.append(webhook)
     return routes

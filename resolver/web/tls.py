@@ -4,11 +4,8 @@ import asyncio
 import ssl
 from pathlib import Path
 
-import structlog
-
 from resolver.kube.errors import ConfigError
-
-log = structlog.get_logger()
+from resolver.logger import log
 
 _CHECK_INTERVAL = 2
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from resolver.cli.options import Origin
-from resolver.cli.sources import open_source
+from resolver.in_process import opened
+from resolver.kube.api import Api
 from resolver.snapshot.builtin_kinds import BUILTIN_KINDS
 from tests.support.cases import CASES
 from tests.support.objects import manifest
@@ -111,8 +111,8 @@ def test_a_bad_object_is_named_with_its_place(tmp_path, item, cause):
 
 
 async def test_the_built_in_kinds_are_as_the_server_has_them(sandbox):
-    async with open_source(Origin(str(sandbox.kubeconfig))) as (api, _):
-        served = (await api.discover()).resources
+    async with opened(sandbox.kubeconfig, None) as client:
+        served = (await Api(client).discover()).resources
 
     compared = [(ours, served[ours.kind]) for ours in BUILTIN_KINDS if ours.kind in served]
     assert len(compared) > 30

@@ -93,7 +93,7 @@ async def test_a_410_relists_without_going_back_in_time(server, tmp_path, in_str
 
         assert names(cluster) == ["b", "c"]
         assert cluster.store.by_uid("uid-b") is None
-        assert cluster.departures.deleted.by_name("ns", "a")
+        assert cluster.tombstones.pods.by_name("ns", "a")
     relist = {"resourceVersion": "15", "resourceVersionMatch": "NotOlderThan"}
     assert relist in queries(server, "list")
 
@@ -182,7 +182,7 @@ async def test_an_informer_outlives_a_bug_and_says_so(server, tmp_path):
             raise bugs.pop()
 
     async with watching(server, tmp_path) as cluster:
-        cluster.store.observers.append(observer)
+        cluster.store.subscribe(observer)
         server.objects["pods"].append(stored("c"))
         server.send("ADDED", stored("c"))
         await until(lambda: names(cluster) == ["a", "b", "c"])

@@ -3,16 +3,13 @@
 import asyncio
 import json
 from collections import defaultdict, deque
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from aiohttp import web
 from aiohttp.test_utils import RawTestServer
 
-from resolver.cli.options import Origin
-from resolver.cli.sources import open_source
+from resolver import Resolver
 from resolver.kube.protobuf import PROTOBUF
-from resolver.service.cluster import Cluster
-from resolver.service.settings import Settings
 from tests.support import wire
 
 JSON = "application/json"
@@ -89,8 +86,7 @@ class ScriptedServer:
 
 
 @asynccontextmanager
-async def watching(server, directory, **settings):
-    """A synced `Cluster` in this process. No task of its own may outlive it."""
+async def scripted_kubeconfig(server, directory):
     async with RawTestServer(server) as running:
         config = {
             "current-context": "c",
@@ -99,17 +95,24 @@ async def watching(server, directory, **settings):
         }
         kubeconfig = directory / "kubeconfig"
         kubeconfig.write_text(json.dumps(config))
-        async with open_source(Origin(str(kubeconfig))) as (api, _):
-            cluster = Cluster(api, Settings(**settings))
-            task = asyncio.create_task(cluster.watch(api).run())
-            try:
-                await until(lambda: cluster.is_ready)
-                yield cluster
-            finally:
-                task.cancel()
-                with suppress(asyncio.CancelledError):
-                    await task
+        yield kubeconfig
+
+
+@asynccontextmanager
+async def connected(server, directory, **settings):
+    """A synced `Resolver` in this process. No task of its own may outlive it."""
+    async with (
+        scripted_kubeconfig(server, directory) as kubeconfig,
+        Resolver.connect(kubeconfig, **settings) as resolver,
+    ):
+        yield resolver
     await until(lambda: len(asyncio.all_tasks()) == 1)
+
+
+@asynccontextmanager
+async def watching(server, directory, **settings):
+    async with connected(server, directory, **settings) as resolver:
+        yield resolver.cluster
 
 
 async def until(condition, seconds=20):

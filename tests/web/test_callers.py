@@ -7,8 +7,8 @@ import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from resolver.model.requests import LARGEST_BODY
 from resolver.sandbox import SAMPLE_SNAPSHOT
-from resolver.web.exchange import LARGEST_BODY
 from tests.support.objects import eventually
 
 

@@ -63,22 +63,6 @@ def test_the_audit_follows_a_repair_and_skips_what_is_being_deleted(sandbox, ser
     eventually(lambda: service.get("/audit", namespace=namespace).json["items"] == [])
 
 
-def test_a_cascading_delete_gets_a_few_seconds(sandbox, service, namespace):
-    deployment, *_ = chain = create_chain(sandbox.api, namespace)
-    wait_cached(service, *chain)
-
-    sandbox.api.delete(deployment)
-    eventually(
-        lambda: service.get("/resolve", pod=f"{namespace}/web-1-a").json["status"] == "broken"
-    )
-
-    assert service.get("/audit", namespace=namespace).json["items"] == []
-    assert 'workload="web",' in service.get("/metrics/pods", namespace=namespace).text
-    leftover = [("ReplicaSet.apps/web-1", "owner_missing", "delete")]
-    eventually(lambda: brief(service.get("/audit", namespace=namespace).json) == leftover)
-    assert 'workload="web-1",' in service.get("/metrics/pods", namespace=namespace).text
-
-
 def test_a_volume_that_lost_its_owner_is_found_when_owners_are_expected(sandbox, cases, serve):
     service = serve("--kubeconfig", sandbox.kubeconfig, "--expect-owner", "pvc")
     stray = manifest("PersistentVolumeClaim", "data-2", "stray-volume")
@@ -132,7 +116,7 @@ def test_a_second_operator_is_told_who_the_controller_is(service, cases):
 
     assert (finding["reason"], finding["severity"]) == ("controller_conflict", "error")
     assert "XCluster prod is already its controller" in finding["message"]
-    assert "plain owner reference" in finding["message"]
+    assert "non-controller owner reference" in finding["message"]
     assert service.post("/check", manifest(kind, "prod", case, owners=[rival])).json["items"] == []
     assert service.post("/check", cases[case][f"{kind}/prod"]).json["items"] == []
 

@@ -20,7 +20,7 @@ def series(service, **filters):
 
 def test_rows_are_flat(service, cases):
     case = "operator-without-scale"
-    root = {"rootKind": "Kibana", "rootName": "logs"}
+    root = {"rootKind": "Kibana", "rootName": "logs", "provisional": False, "labels": {}}
 
     assert rows(service, "/pods", namespace=case) == [
         {
@@ -31,6 +31,8 @@ def test_rows_are_flat(service, cases):
             "workloadApiVersion": "apps/v1",
             "workloadKind": "Deployment",
             "workloadName": "logs-kb",
+            "terminating": False,
+            **dict.fromkeys(["phase", "ready", "node"]),
             **root,
         }
     ]
@@ -42,6 +44,8 @@ def test_rows_are_flat(service, cases):
             "name": "logs-kb",
             "uid": cases[case]["Deployment.apps/logs-kb"]["metadata"]["uid"],
             "pods": 1,
+            "scalePath": f"/apis/apps/v1/namespaces/{case}/deployments/logs-kb/scale",
+            **dict.fromkeys(["active", "ready"]),
             **root,
         }
     ]

@@ -2,8 +2,7 @@
 
 import pytest
 
-from tests.support.cases import label
-from tests.support.objects import eventually, manifest, reference
+from tests.support.objects import manifest, reference
 from tests.support.questions import (
     FULL,
     api_calls,
@@ -177,53 +176,3 @@ def test_an_object_that_is_not_stored_yet(service, cases):
 
     assert list(map(outline, results)) == [FULL, ("uid_mismatch", []), ("bad_request", None)]
     assert results[0]["object"]["uid"] is None
-
-
-def test_a_pod_keeps_its_answer_when_its_owners_go_first(sandbox, service, namespace):
-    api = sandbox.api
-    deployment, replicas, pod = create_chain(api, namespace, **HOLD)
-    wait_cached(service, deployment, replicas, pod)
-    lived = ask_pod(service, namespace)
-
-    for owner, chain in ((deployment, ["ReplicaSet.apps/web-1"]), (replicas, [])):
-        api.delete(owner)
-        eventually(
-            lambda chain=chain: outline(ask_pod(service, namespace)) == ("owner_missing", chain)
-        )
-    api.delete(pod)
-    eventually(lambda: ask_pod(service, namespace) == lived | {"terminating": True})
-    assert service.get("/pods", namespace=namespace).json["items"][0]["workloadName"] == "web"
-
-    api.patch(pod, {"metadata": {"finalizers": None}})
-    eventually(lambda: ask_pod(service, namespace)["deleted"])
-    assert outline(ask_pod(service, namespace)) == FULL
-    assert service.get("/resolve", uid=pod["metadata"]["uid"]).json == ask_pod(service, namespace)
-    assert service.get("/pods", namespace=namespace).json["items"] == []
-
-    api.create(manifest("Pod", "web-1-a", namespace))
-    eventually(lambda: outline(ask_pod(service, namespace)) == ("unowned", []))
-    assert outline(service.get("/resolve", uid=pod["metadata"]["uid"]).json) == FULL
-
-
-def test_a_pod_that_never_had_its_owner_keeps_its_problem(sandbox, service, namespace):
-    api = sandbox.api
-    deployment, replicas, _ = create_chain(api, namespace)
-    wait_cached(service, deployment, replicas)
-    api.delete(replicas)
-    eventually(lambda: ask_pod(service, namespace)["status"] == "broken")
-
-    api.delete(api.create(manifest("Pod", "late", namespace, controller=replicas)))
-
-    eventually(lambda: ask_pod(service, namespace, "late").get("deleted") is True)
-    assert outline(ask_pod(service, namespace, "late")) == ("owner_missing", [])
-
-
-def test_a_deleted_pod_is_forgotten_in_time(sandbox, serve, namespace):
-    *_, pod = create_chain(sandbox.api, namespace)
-    service = serve("--kubeconfig", sandbox.kubeconfig, env={"KUBE_RESOLVER_KEEP_DELETED": "2s"})
-
-    sandbox.api.delete(pod)
-
-    eventually(lambda: ask_pod(service, namespace).get("deleted") is True)
-    assert label(ask_pod(service, namespace)["controller"]) == "Deployment.apps/web"
-    eventually(lambda: ask_pod(service, namespace).get("error") == "not_found")

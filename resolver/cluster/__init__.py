@@ -1,0 +1,1 @@
+"""What is known now: the cache first, then tombstones and bounded live reads."""

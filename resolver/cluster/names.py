@@ -1,0 +1,68 @@
+"""A caller's text: checked, and taken to mean a kind or namespaces."""
+
+from resolver.cluster.reader import Reader
+from resolver.cluster.settings import several
+from resolver.graph.kinds import POD, Resource, group_of
+from resolver.graph.records import is_addressable
+from resolver.model.errors import Ambiguous, BadRequest, Unavailable
+from resolver.model.requests import LONGEST_NAME
+
+MOST_NAMESPACES = 500
+
+
+def checked(text: str, what: str) -> str:
+    """A name or namespace that an object could have."""
+    check_length(text, what)
+    if not (is_addressable(text) and text.isprintable()):
+        raise BadRequest(f"{what} {text!r} is not a valid name")
+    return text
+
+
+def check_length(text: str, what: str, longest: int = LONGEST_NAME) -> None:
+    if len(text) > longest:
+        raise BadRequest(f"{what} is longer than {longest} characters")
+
+
+def optional_namespace(namespace: str | None) -> str:
+    if namespace and "," in namespace:
+        raise BadRequest("namespace takes one name here, not a list")
+    return checked(namespace, "namespace") if namespace else ""
+
+
+async def listed_namespaces(reader: Reader, text: str) -> tuple[str, ...]:
+    """The namespaces of a list (none: all), in order, once the caller may list pods in each."""
+    is_braced = text.startswith("{") and text.endswith("}")  # As Grafana sends several values.
+    namespaces = tuple(sorted(several(text[1:-1] if is_braced else text)))
+    if len(namespaces) > MOST_NAMESPACES:
+        raise BadRequest(f"namespace may list at most {MOST_NAMESPACES} names")
+    for namespace in namespaces or [""]:
+        await reader.access.require("list", POD, optional_namespace(namespace))
+        reader.cluster.require_in_scope(namespace)
+    return namespaces
+
+
+async def find_kind(reader: Reader, spelling: str, api_version: str | None = None) -> Resource:
+    """The kind that a caller means, spelled as kubectl takes it."""
+    checked(spelling, "kind")
+    check_length(api_version or "", "apiVersion")
+    discovery = reader.cluster.discovery
+    matches = discovery.mapper.spelled(spelling, api_version or "")
+    if len(matches) != 1:
+        await discovery.refresh_unless_recent()
+        matches = discovery.mapper.spelled(spelling, api_version or "")
+    if len(matches) > 1:
+        kinds = " or ".join(sorted(str(each.kind) for each in matches))
+        raise Ambiguous(f"kind {spelling!r} is in several API groups; ask for {kinds}")
+    if matches:
+        return matches[0]
+    if discovery.error:
+        raise Unavailable(f"cannot look up kind {spelling!r}: {discovery.error}")
+    group = group_of(api_version) if api_version else spelling.partition(".")[2]
+    if group and group in discovery.mapper.failing:
+        raise Unavailable(f"cannot look up kind {spelling!r}: discovery of {group} is failing")
+    where = f" in {api_version!r}" if api_version else ""
+    raise UnknownKind(f"there is no kind {spelling!r}{where}; see `kubectl api-resources`")
+
+
+class UnknownKind(BadRequest):
+    pass

@@ -1,0 +1,221 @@
+"""The front door: every question, from HTTP, a command or a program, comes in through here."""
+
+import asyncio
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
+from os import PathLike, fspath
+from typing import Any, Self, Unpack, cast
+
+from resolver.cache.lister import Progress
+from resolver.cache.pacing import Pace
+from resolver.cluster.caller import ANYONE, Caller
+from resolver.cluster.cluster import Cluster
+from resolver.cluster.reader import FRESH, RECENT, Reader
+from resolver.cluster.settings import Settings, SettingsKeywords
+from resolver.graph.findings import Flaw
+from resolver.kube.api import Api
+from resolver.kube.client import RestClient
+from resolver.kube.credentials import Credentials
+from resolver.kube.errors import ConfigError, CredentialsFailed
+from resolver.kube.metadata import ObjectMeta
+from resolver.methods import Methods
+from resolver.model import Answer, ErrorDocument, FindingList
+from resolver.model import requests as r
+from resolver.model.errors import BadRequest, ResolverError, Unauthenticated
+from resolver.model.lists import Events, Key
+from resolver.model.requests import D
+from resolver.queries.attributes import attributes
+from resolver.queries.audit import audit
+from resolver.queries.check import check
+from resolver.queries.check_write import check_write
+from resolver.queries.dependents import dependents
+from resolver.queries.manifests import Manifest, Manifests, manifests_in_body
+from resolver.queries.placement import Placed
+from resolver.queries.pods import PodListing, pod_listing, pod_series, pods
+from resolver.queries.resolve import Query, query_in, resolve, resolve_self
+from resolver.queries.status import status
+from resolver.queries.streams.watch import Streams
+from resolver.queries.target import target
+from resolver.queries.workloads import workloads
+from resolver.snapshot import InputError
+from resolver.snapshot.source import Snapshot
+
+_QUERIES: dict[type, Callable[[Reader, Any], Awaitable[object]]] = {
+    r.ResolveRequest: resolve,
+    r.SelfRequest: resolve_self,
+    r.AttributesRequest: attributes,
+    r.TargetRequest: target,
+    r.PodsRequest: pods,
+    r.WorkloadsRequest: workloads,
+    r.DependentsRequest: dependents,
+    r.AuditRequest: audit,
+    r.StatusRequest: status,
+}
+_ON_DEMAND_READ_RATE = 1000
+_UNLIMITED = 1e9
+
+
+class Resolver(Methods):
+    """Answers in this process. Make one with `connect` or `from_snapshot`, in an `async with`.
+
+    Only those two, and the methods that `Client` has too, are promised to stay. The others serve
+    `web` and `cli`, which also have a caller, pages or streams to deal with.
+    """
+
+    def __init__(self, cluster: Cluster) -> None:
+        self.cluster = cluster
+        self.streams = Streams(cluster)
+        self.informing: asyncio.Task[None] | None = None
+        """Runs the informers. It ends only if they fail."""
+        self._is_closed = False
+
+    @classmethod
+    @asynccontextmanager
+    async def connect(
+        cls,
+        kubeconfig: str | PathLike[str] | None = None,
+        context: str | None = None,
+        *,
+        ready_timeout: float | None = 120,
+        **settings: Unpack[SettingsKeywords],
+    ) -> AsyncIterator[Self]:
+        """Watch a cluster, found as kubectl finds it. Entering waits for the first sync."""
+        tuned = Settings.of(settings).for_watching()
+        async with opened(kubeconfig, context) as client, cls.watching(client, tuned) as resolver:
+            await resolver.wait_ready(ready_timeout)
+            yield resolver
+
+    @classmethod
+    @asynccontextmanager
+    async def from_snapshot(
+        cls, path: str | PathLike[str], **settings: Unpack[SettingsKeywords]
+    ) -> AsyncIterator[Self]:
+        """Answer from a dump: a file, a folder, or `-` for standard input."""
+        tuned = Settings.of(settings).unhurried(_UNLIMITED)
+        try:
+            source = await asyncio.to_thread(Snapshot, fspath(path), tuned.projection)
+        except InputError as error:
+            raise BadRequest(str(error)) from None
+        async with cls._over(Cluster(source, tuned, "snapshot")) as resolver:
+            await resolver.cluster.list_kinds(tuned.namespaces)
+            yield resolver
+
+    @classmethod
+    @asynccontextmanager
+    async def watching(cls, client: RestClient, settings: Settings) -> AsyncIterator[Self]:
+        """Entering only starts the informers. Until they have synced, it answers `not_ready`."""
+        api = Api(client, settings.projection)
+        async with cls._over(Cluster(api, settings, "watching")) as resolver:
+            resolver.informing = resolver.cluster.watch(api)
+            yield resolver
+
+    @classmethod
+    @asynccontextmanager
+    async def on_demand(
+        cls, client: RestClient, settings: Settings, progress: Progress | None = None
+    ) -> AsyncIterator[Self]:
+        """For a single command: it watches nothing, and each query reads what it needs."""
+        api = Api(client, settings.projection)
+        cluster = Cluster(api, settings.unhurried(_ON_DEMAND_READ_RATE), "on_demand")
+        cluster.progress = progress
+        async with cls._over(cluster) as resolver:
+            yield resolver
+
+    @classmethod
+    @asynccontextmanager
+    async def _over(cls, cluster: Cluster) -> AsyncIterator[Self]:
+        resolver = cls(cluster)
+        try:
+            yield resolver
+        finally:
+            resolver._is_closed = True
+            await cluster.close()
+
+    @property
+    def is_closed(self) -> bool:
+        return self._is_closed
+
+    async def wait_ready(self, seconds: float | None = None) -> None:
+        informers = self.cluster.informers
+        if informers and self.informing:
+            synced = self.cluster.tasks.spawn(informers.synced.wait())
+            either: list[asyncio.Task[Any]] = [synced, self.informing]
+            await asyncio.wait(either, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        self.cluster.require_ready()
+
+    async def ask(self, request: r.Request[D], caller: Caller = ANYONE) -> D:
+        if isinstance(request, r.StatusRequest) and not self._is_closed:
+            reader = Reader(self.cluster, caller)
+        else:
+            reader = self._reader(caller, is_list=isinstance(request, r.ListRequest))
+        return cast("D", await _QUERIES[type(request)](reader, request))
+
+    def batch(self, caller: Caller = ANYONE) -> Callable[[Query], Awaitable[Answer]]:
+        """The queries of a batch share their time for live reads, and the caller's rights."""
+        reader = self._reader(caller)
+        return lambda query: resolve(reader, query)
+
+    async def pod_listing(self, request: r.PodsRequest, after: Key, caller: Caller) -> PodListing:
+        return await pod_listing(self._reader(caller, is_list=True), request, after)
+
+    async def pod_series(
+        self, request: r.SeriesRequest, caller: Caller
+    ) -> tuple[AsyncIterator[Placed], bool]:
+        return await pod_series(self._reader(caller, is_list=True), request)
+
+    async def check_manifests(
+        self, request: r.CheckRequest, manifests: Manifests, caller: Caller = ANYONE
+    ) -> FindingList:
+        return await check(self._reader(caller), request, manifests)
+
+    async def check_write(
+        self, new: Manifest, old: ObjectMeta, namespace: str | None, caller: Caller, seconds: float
+    ) -> list[Flaw]:
+        self.cluster.require_ready()
+        return await check_write(Reader(self.cluster, caller, timeout=seconds), new, old, namespace)
+
+    def stream_for(
+        self, request: r.PodsRequest | r.WorkloadsRequest, caller: Caller = ANYONE
+    ) -> Events[Any]:
+        if isinstance(request, r.PodsRequest):
+            return self.streams.pods(request, caller)
+        return self.streams.workloads(request, caller)
+
+    def _stream(self, request: r.PodsRequest | r.WorkloadsRequest) -> Events[Any]:
+        return self.stream_for(request)
+
+    async def _ask_batch(self, queries: list[bytes]) -> list[Answer | ErrorDocument]:
+        answer = self.batch()
+        results: list[Answer | ErrorDocument] = []
+        async for encoded in Pace().over(queries):
+            try:
+                results.append(await answer(query_in(encoded)))
+            except ResolverError as error:
+                results.append(error.document())
+        return results
+
+    async def _ask_check(self, request: r.CheckRequest, body: bytes) -> FindingList:
+        return await self.check_manifests(request, await asyncio.to_thread(manifests_in_body, body))
+
+    def _reader(self, caller: Caller, *, is_list: bool = False) -> Reader:
+        self.cluster.require_ready()
+        return Reader(self.cluster, caller, max_age=RECENT if is_list else FRESH)
+
+
+@asynccontextmanager
+async def opened(
+    kubeconfig: str | PathLike[str] | None, context: str | None
+) -> AsyncIterator[RestClient]:
+    """A client whose credentials have been found to load."""
+    try:
+        client = RestClient(Credentials(fspath(kubeconfig) if kubeconfig else None, context))
+    except ConfigError as error:
+        raise BadRequest(str(error)) from None
+    try:
+        try:
+            await client.verify()
+        except CredentialsFailed as error:
+            raise Unauthenticated(str(error)) from None
+        yield client
+    finally:
+        await client.close()

@@ -1,0 +1,227 @@
+"""The methods that `Resolver` and `Client` share. Each is named after its route."""
+
+from abc import ABC, abstractmethod
+from collections.abc import AsyncGenerator, Iterable, Mapping
+from typing import Any, Literal
+
+import msgspec
+
+from resolver.model import (
+    Answer,
+    Attributes,
+    DependentList,
+    ErrorDocument,
+    FindingList,
+    PodList,
+    PodRow,
+    RowEvent,
+    ServiceStatus,
+    StatusEvent,
+    Target,
+    WorkloadList,
+    WorkloadRow,
+)
+from resolver.model import requests as r
+from resolver.model.errors import BadRequest
+from resolver.model.lists import Events
+from resolver.model.requests import D, parse
+from resolver.model.terms import Reason, Severity, Status
+from resolver.reflector import reflect
+
+Namespaces = str | Iterable[str] | None
+Manifests = Mapping[str, Any] | Iterable[Mapping[str, Any]] | str | bytes
+
+
+class Methods(ABC):
+    """Each raises `ResolverError`. Lists come whole: `limit` only sets the size of their pages."""
+
+    @abstractmethod
+    async def ask(self, request: r.Request[D]) -> D: ...
+
+    @abstractmethod
+    async def _ask_batch(self, queries: list[bytes]) -> list[Answer | ErrorDocument]: ...
+
+    @abstractmethod
+    async def _ask_check(self, request: r.CheckRequest, body: bytes) -> FindingList: ...
+
+    @abstractmethod
+    def _stream(self, request: r.PodsRequest | r.WorkloadsRequest) -> Events[Any]:
+        """One connection's events."""
+
+    @property
+    @abstractmethod
+    def is_closed(self) -> bool: ...
+
+    async def resolve(
+        self,
+        pod: str | None = None,
+        *,
+        uid: str | None = None,
+        ip: str | None = None,
+        container: str | None = None,
+        cgroup: str | None = None,
+        kind: str | None = None,
+        name: str | None = None,
+        namespace: str | None = None,
+        api_version: str | None = None,
+        follow: Literal["owners"] | None = None,
+    ) -> Answer:
+        """Who controls a pod (`NAMESPACE/NAME`), or an object that is named in another way."""
+        return await self.ask(parse(r.ResolveRequest, _parameters(locals())))
+
+    async def resolve_many(
+        self, queries: Iterable[Mapping[str, Any]]
+    ) -> list[Answer | ErrorDocument]:
+        """A result for each query, in order. A query has the keywords of `resolve`, or `object`."""
+        encoded = [
+            _json(_parameters(each) if isinstance(each, Mapping) else each) for each in queries
+        ]
+        return await self._ask_batch(encoded)
+
+    async def attributes(
+        self,
+        pod: str | None = None,
+        *,
+        uid: str | None = None,
+        ip: str | None = None,
+        container: str | None = None,
+        cgroup: str | None = None,
+        kind: str | None = None,
+        name: str | None = None,
+        namespace: str | None = None,
+        api_version: str | None = None,
+        follow: Literal["owners"] | None = None,
+    ) -> Attributes:
+        """What `resolve` finds, as OpenTelemetry resource attributes."""
+        return await self.ask(parse(r.AttributesRequest, _parameters(locals())))
+
+    async def target(
+        self, *, kind: str, name: str, namespace: str | None = None, api_version: str | None = None
+    ) -> Target:
+        """Whether an autoscaler can target an object, and what to target if not."""
+        return await self.ask(parse(r.TargetRequest, _parameters(locals())))
+
+    async def pods(
+        self,
+        *,
+        namespace: Namespaces = None,
+        status: Status | None = None,
+        kind: str | None = None,
+        name: str | None = None,
+        api_version: str | None = None,
+        q: str | None = None,
+        active: bool = False,
+        node: str | None = None,
+        limit: int = 0,
+    ) -> PodList:
+        """Pods with their workloads. `kind` and `name` pick those below one object."""
+        return await self.ask(parse(r.PodsRequest, _filters(locals())))
+
+    async def workloads(
+        self,
+        *,
+        namespace: Namespaces = None,
+        kind: str | None = None,
+        api_version: str | None = None,
+        q: str | None = None,
+        idle: bool = False,
+        limit: int = 0,
+    ) -> WorkloadList:
+        """Workloads with the counts of their pods. `idle` adds those that have none."""
+        return await self.ask(parse(r.WorkloadsRequest, _filters(locals())))
+
+    async def dependents(
+        self,
+        *,
+        kind: str,
+        name: str,
+        namespace: str | None = None,
+        api_version: str | None = None,
+        limit: int = 0,
+    ) -> DependentList:
+        """What deleting an object would take along."""
+        return await self.ask(parse(r.DependentsRequest, _parameters(locals())))
+
+    async def audit(
+        self,
+        *,
+        namespace: Namespaces = None,
+        reason: Reason | None = None,
+        severity: Severity | None = None,
+        uid: str | None = None,
+        limit: int = 0,
+    ) -> FindingList:
+        """The bad ownerReferences. Read `unchecked` before you take no finding for no fault."""
+        return await self.ask(parse(r.AuditRequest, _filters(locals())))
+
+    async def check(self, manifests: Manifests, *, namespace: str | None = None) -> FindingList:
+        """The findings that manifests, as mappings or as YAML or JSON text, would have."""
+        request = parse(r.CheckRequest, _parameters(locals(), leave_out="manifests"))
+        if isinstance(manifests, str | bytes):
+            body = manifests.encode() if isinstance(manifests, str) else manifests
+        else:
+            items = [manifests] if isinstance(manifests, Mapping) else list(manifests)
+            body = _json({"apiVersion": "v1", "kind": "List", "items": items})
+        return await self._ask_check(request, body)
+
+    async def status(self) -> ServiceStatus:
+        """The state of the cache, kind by kind."""
+        return await self.ask(r.StatusRequest())
+
+    def watch_pods(
+        self,
+        *,
+        namespace: Namespaces = None,
+        status: Status | None = None,
+        kind: str | None = None,
+        name: str | None = None,
+        api_version: str | None = None,
+        q: str | None = None,
+        active: bool = False,
+        node: str | None = None,
+    ) -> AsyncGenerator[RowEvent[PodRow] | StatusEvent, None]:
+        """The rows of `pods`, then SYNCED, then their changes. It reconnects by itself."""
+        request = parse(r.PodsRequest, _filters(locals()) | {"watch": True})
+        return reflect(lambda: self._stream(request), lambda: self.is_closed)
+
+    def watch_workloads(
+        self,
+        *,
+        namespace: Namespaces = None,
+        kind: str | None = None,
+        api_version: str | None = None,
+        q: str | None = None,
+        idle: bool = False,
+    ) -> AsyncGenerator[RowEvent[WorkloadRow] | StatusEvent, None]:
+        """The rows of `workloads`, then SYNCED, then their changes. It reconnects by itself."""
+        request = parse(r.WorkloadsRequest, _filters(locals()) | {"watch": True})
+        return reflect(lambda: self._stream(request), lambda: self.is_closed)
+
+
+_SPELLINGS = {"api_version": "apiVersion", "for_": "for"}
+
+
+def _parameters(keywords: Mapping[str, Any], leave_out: str = "") -> dict[str, Any]:
+    """A method's arguments as its route spells them."""
+    return {
+        _SPELLINGS.get(name, name): value
+        for name, value in keywords.items()
+        if value is not None and name not in ("self", leave_out)
+    }
+
+
+def _filters(keywords: Mapping[str, Any]) -> dict[str, Any]:
+    parameters = _parameters(keywords)
+    namespaces = parameters.get("namespace", "")
+    if isinstance(namespaces, Iterable) and not isinstance(namespaces, str):
+        parameters["namespace"] = ",".join(namespaces)
+        if not parameters["namespace"]:
+            raise BadRequest("the list of namespaces is empty; for all of them, leave it out")
+    return parameters
+
+
+def _json(value: object) -> bytes:
+    try:
+        return msgspec.json.encode(value)
+    except (TypeError, ValueError, RecursionError) as error:
+        raise BadRequest(f"this cannot be written as JSON: {error}") from None

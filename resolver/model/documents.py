@@ -1,0 +1,147 @@
+"""The documents about one object, and the service's own. Their field names are a promise.
+
+A field that an older service does not send has a default, which errs on the side of caution.
+"""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from resolver.model.terms import (
+    ErrorCode,
+    FaultReason,
+    KindState,
+    Status,
+    TargetReason,
+    UnknownReason,
+    Via,
+)
+
+Attributes = dict[str, str]
+"""OpenTelemetry resource attributes."""
+
+
+class Document(Struct, rename="camel", frozen=True, gc=False):
+    pass
+
+
+class ErrorDocument(Document, frozen=True, omit_defaults=True):
+    """Why a question got no answer."""
+
+    error: ErrorCode
+    message: str
+    confirmed: bool | None = None
+    namespaces: tuple[str, ...] = ()
+
+    @property
+    def code(self) -> ErrorCode:
+        return self.error
+
+
+class Identity(Document, frozen=True):
+    """An object. `namespace` is null if it is cluster-scoped; `uid`, if it is not stored yet."""
+
+    api_version: str
+    kind: str
+    namespace: str | None
+    name: str
+    uid: str | None
+
+
+class OwnerReference(Document, frozen=True):
+    """An ownerReference, as its holder spells it."""
+
+    api_version: str
+    kind: str
+    name: str
+    uid: str
+    controller: bool
+
+
+class Subject(Identity, frozen=True):
+    """The object that was asked about."""
+
+    other_owners: tuple[OwnerReference, ...]
+
+
+class Link(Identity, frozen=True):
+    """One owner in a chain."""
+
+    well_known: bool
+    scalable: bool | None
+    verified: bool
+    via: Via
+    other_owners: tuple[OwnerReference, ...]
+
+
+class Problem(Document, frozen=True):
+    """Who holds the reference that ended the chain early, and what to do."""
+
+    reason: Literal[FaultReason, UnknownReason]
+    message: str
+    object: Identity
+    reference: OwnerReference
+
+
+class PodState(Document, frozen=True):
+    """`ready` is true for an active pod whose Ready condition is true."""
+
+    phase: str
+    ready: bool
+    node: str | None
+    ips: tuple[str, ...]
+
+
+class Answer(Document, frozen=True):
+    """Who controls an object. An autoscaler acts on it only if `provisional` is false."""
+
+    object: Subject
+    status: Status
+    controller: Identity | None
+    root: Identity | None
+    chain: tuple[Link, ...]
+    problem: Problem | None
+    terminating: bool
+    deleted: bool
+    stale: bool
+    provisional: bool = True
+    scale_path: str | None = None
+    labels: Mapping[str, str] = {}
+    annotations: Mapping[str, str] = {}
+    state: PodState | None = None
+
+
+class Target(Document, frozen=True):
+    """Whether an autoscaler can target an object. `valid` is null when unknown."""
+
+    valid: bool | None
+    reason: TargetReason | None
+    message: str
+    controller: Identity | None
+    selector: str | None
+    instead: tuple[Identity, ...]
+
+
+class KindStatus(Document, frozen=True):
+    api_version: str
+    kind: str
+    namespace: str | None
+    state: KindState
+    objects: int | None
+    lists: int
+    events: int
+    last_contact: str | None
+    last_error: str | None
+
+
+class ServiceStatus(Document, frozen=True):
+    """The state of the cache."""
+
+    ready: bool
+    stale: bool
+    message: str | None
+    version: str
+    source: Literal["cluster", "snapshot"]
+    kinds: tuple[KindStatus, ...]
+    pod_state: bool = False

@@ -1,0 +1,172 @@
+"""What can be asked: the parameters of each route. The OpenAPI file is made from these."""
+
+from collections.abc import Mapping
+from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args, get_origin
+
+import msgspec
+from msgspec import Meta, Struct, field
+
+from resolver.model.documents import Answer, Attributes, ServiceStatus, Target
+from resolver.model.errors import BadRequest
+from resolver.model.lists import DependentList, FindingList, PodList, WorkloadList
+from resolver.model.terms import Reason, Severity, Status
+
+D = TypeVar("D")
+T = TypeVar("T")
+
+LONGEST_NAME = 253
+LARGEST_BODY = 8 * 1024**2
+MOST_QUERIES = 10_000
+
+Name = Annotated[str, Meta(max_length=LONGEST_NAME, description="The object's name.")]
+Namespace = Annotated[str, Meta(max_length=LONGEST_NAME, description="A namespace.")]
+Namespaces = Annotated[str, Meta(description="One namespace, or several with commas between.")]
+Kind = Annotated[
+    str,
+    Meta(
+        max_length=LONGEST_NAME,
+        description="As kubectl takes it: `deploy`, `Deployment`, `rollouts.argoproj.io`.",
+    ),
+]
+ApiVersion = Annotated[
+    str,
+    Meta(max_length=LONGEST_NAME, description="Picks the API group; any version of it will do."),
+]
+PartOfName = Annotated[str, Meta(max_length=LONGEST_NAME, description="Part of a name.")]
+Watch = Annotated[bool, Meta(description="Send the rows and then their changes, as JSON lines.")]
+
+
+class Parameters(Struct, rename="camel", forbid_unknown_fields=True, omit_defaults=True):
+    """Of a route that takes none."""
+
+
+class Request(Parameters, Generic[D]):
+    """A question whose answer is a `D`."""
+
+    path: ClassVar[str]
+    reply: ClassVar[Any]
+
+
+class Lookup(Parameters, kw_only=True):
+    """One of `pod`, `uid`, `ip`, `container`, `cgroup`, or `kind` with `name`."""
+
+    # The lengths are checked later, where a message can name the parameter and the right form.
+    pod: Annotated[str, Meta(description="`NAMESPACE/NAME`, or `NAME` alone.")] | None = None
+    uid: Annotated[str, Meta(description="A uid; for a static pod, its node's one too.")] | None = (
+        None
+    )
+    ip: Annotated[str, Meta(description="A pod's address. Needs `--pod-state`.")] | None = None
+    container: Annotated[str, Meta(description="A container id. Needs `--pod-state`.")] | None = (
+        None
+    )
+    cgroup: Annotated[str, Meta(description="A cgroup path that holds a pod's uid.")] | None = None
+    kind: Annotated[str, Meta(description="As kubectl takes it.")] | None = None
+    name: str | None = None
+    namespace: str | None = None
+    api_version: Annotated[str, Meta(description="Picks the API group.")] | None = None
+    follow: Literal["owners"] | None = None
+
+
+class ResolveRequest(Lookup, Request[Answer]):
+    path, reply = "/resolve", Answer
+
+
+class AttributesRequest(Lookup, Request[Attributes]):
+    path, reply = "/attributes", Attributes
+
+
+class SelfRequest(Request[Answer], kw_only=True):
+    path, reply = "/self", Answer
+    follow: Literal["owners"] | None = None
+
+
+class TargetRequest(Request[Target], kw_only=True):
+    path, reply = "/target", Target
+    kind: Kind
+    name: Name
+    namespace: Namespace = ""
+    api_version: ApiVersion = ""
+
+
+class StatusRequest(Request[ServiceStatus]):
+    path, reply = "/status", ServiceStatus
+
+
+class ListRequest(Request[D], kw_only=True):
+    limit: Annotated[int, Meta(ge=0, description="The most rows in a page. 0 or none: all.")] = 0
+    continue_: Annotated[str, Meta(description="From the previous page.")] = field(
+        name="continue", default=""
+    )
+
+
+class PodsRequest(ListRequest[PodList], kw_only=True):
+    path, reply = "/pods", PodList
+    namespace: Namespaces = ""
+    status: Status | None = None
+    kind: Kind = ""
+    name: Name = ""
+    api_version: ApiVersion = ""
+    q: PartOfName = ""
+    active: Annotated[bool, Meta(description="Neither finished nor terminating.")] = False
+    node: Annotated[str, Meta(max_length=LONGEST_NAME, description="A node's name.")] = ""
+    watch: Watch = False
+
+
+class WorkloadsRequest(ListRequest[WorkloadList], kw_only=True):
+    path, reply = "/workloads", WorkloadList
+    namespace: Namespaces = ""
+    kind: Kind = ""
+    api_version: ApiVersion = ""
+    q: PartOfName = ""
+    idle: Annotated[bool, Meta(description="Also list workloads that have no pod.")] = False
+    watch: Watch = False
+
+
+class DependentsRequest(ListRequest[DependentList], kw_only=True):
+    path, reply = "/dependents", DependentList
+    kind: Kind
+    name: Name
+    namespace: Namespace = ""
+    api_version: ApiVersion = ""
+
+
+class AuditRequest(ListRequest[FindingList], kw_only=True):
+    path, reply = "/audit", FindingList
+    namespace: Namespaces = ""
+    reason: Reason | None = None
+    severity: Severity | None = None
+    uid: Annotated[str, Meta(description="Only the findings of this object.")] = ""
+
+
+class CheckRequest(Request[FindingList], kw_only=True):
+    path, reply = "/check", FindingList
+    namespace: Annotated[Namespace, Meta(description="For manifests that name none.")] = ""
+
+
+class SeriesRequest(Parameters, kw_only=True):
+    namespace: Namespaces = ""
+
+
+def parse(shape: type[T], given: Mapping[str, object]) -> T:
+    """An empty value, as dashboards send for "any", is no value."""
+    values = {name: value for name, value in given.items() if value not in (None, "")}
+    try:
+        return msgspec.convert(values, shape, strict=False)
+    except msgspec.ValidationError as error:
+        cause = str(error)[:200].replace("Object contains unknown field", "unknown parameter")
+        cause = cause.replace("Object missing required field", "missing parameter")
+        raise BadRequest(f"{cause.replace('`$.', '`')} (parameters: {_usage(shape)})") from None
+
+
+def _usage(shape: type) -> str:
+    """Each parameter, with its values where they are few."""
+    forms = []
+    for each in msgspec.structs.fields(shape):
+        choices = [
+            value
+            for option in (each.type, *get_args(each.type))
+            if get_origin(option) is Literal
+            for value in get_args(option)
+        ]
+        forms.append(f"{each.encode_name}={'|'.join(choices)}" if choices else each.encode_name)
+    return ", ".join(forms) or "none"

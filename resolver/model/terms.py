@@ -1,0 +1,36 @@
+"""The fixed sets of words that documents use. docs/ownership.md defines them."""
+
+from typing import Literal
+
+Status = Literal["resolved", "unowned", "static", "broken", "incomplete"]
+Via = Literal["controller", "owner"]
+Fate = Literal["delete", "drop_reference", "keep", "unknown"]
+Severity = Literal["error", "warning", "info"]
+FaultReason = Literal[
+    "unknown_kind",
+    "namespaced_owner",
+    "cross_namespace",
+    "identity_mismatch",
+    "uid_mismatch",
+    "owner_missing",
+    "cycle",
+    "too_deep",
+]
+Reason = Literal[FaultReason, "controller_conflict", "unserved_version", "unowned"]
+UnknownReason = Literal["forbidden", "unavailable", "not_in_snapshot"]
+TargetReason = Literal[
+    "not_scalable", "not_topmost", "no_selector", "scale_unreadable", "broken", "forbidden"
+]
+KindState = Literal["syncing", "synced", "stale", "forbidden", "failing"]
+ErrorCode = Literal[
+    "bad_request",
+    "unauthenticated",
+    "forbidden",
+    "not_found",
+    "out_of_scope",
+    "ambiguous",
+    "too_large",
+    "not_ready",
+    "unavailable",
+    "internal",
+]

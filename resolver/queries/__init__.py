@@ -1,0 +1,1 @@
+"""One module for each use case: a typed request in, a document out. Nothing here knows HTTP."""

@@ -1,0 +1,135 @@
+"""Every bad reference among the objects in the store."""
+
+import asyncio
+from collections.abc import Collection
+
+from msgspec import Struct
+
+from resolver.cache.pacing import Pace
+from resolver.cluster.live_reads import key_of
+from resolver.cluster.names import find_kind, listed_namespaces
+from resolver.cluster.reader import Reader
+from resolver.graph.findings import Flaw, inspect
+from resolver.graph.kinds import GroupKind
+from resolver.graph.records import Record
+from resolver.graph.view import Unknown
+from resolver.graph.walk import Vertex
+from resolver.model import FindingList, Unchecked
+from resolver.model.requests import AuditRequest
+from resolver.queries.coverage import distinct, unchecked_kinds, unread_owner
+from resolver.queries.documents import finding
+
+_CASCADE_PAUSE = 3
+_MOST_CASCADE_PAUSES = 200
+
+
+class Examination(Struct, frozen=True, gc=False):
+    """What the audit made of one object."""
+
+    flaws: Collection[Flaw] = ()
+    gaps: tuple[Unchecked, ...] = ()
+
+    @property
+    def is_unconfirmed(self) -> bool:
+        return any(each.reason == "unavailable" for each in self.gaps)
+
+
+_NOTHING = Examination()
+
+
+async def audit(reader: Reader, request: AuditRequest) -> FindingList:
+    cluster = reader.cluster
+    namespaces = await listed_namespaces(reader, request.namespace)
+    if cluster.mode != "watching":  # An informer would wait for the kind to be installed.
+        for kind in cluster.settings.expect_owner:
+            await find_kind(reader, kind)
+    await cluster.list_on_demand(namespaces)
+    gaps = await unchecked_kinds(reader, namespaces)
+    outcomes = await examine_all(reader, namespaces, request.uid)
+    if cluster.mode == "on_demand":
+        outcomes = await _after_cascades(reader, namespaces, request.uid, outcomes)
+
+    items = [
+        each
+        async for flaw in Pace().over(flaw for outcome in outcomes for flaw in outcome.flaws)
+        if request.reason in (None, flaw.reason)
+        if request.severity in (None, (each := finding(flaw)).severity)
+    ]
+    return FindingList(
+        tuple(sorted(items, key=lambda each: each.key)),
+        total=len(items),
+        stale=cluster.is_stale(namespaces),
+        unchecked=distinct([*gaps, *(gap for each in outcomes for gap in each.gaps)]),
+        unconfirmed=sum(each.is_unconfirmed for each in outcomes),
+    )
+
+
+async def examine_all(
+    reader: Reader, namespaces: Collection[str], uid: str = ""
+) -> list[Examination]:
+    cluster = reader.cluster
+    suspects = [each for each in await cluster.suspects.among(namespaces) if uid in ("", each.uid)]
+    expecting = cluster.suspects.kinds_expecting_owners()
+
+    async def step(suspect: Record) -> Examination:
+        record = cluster.store.current(suspect)
+        vertex = cluster.view().vertex(record) if record else None
+        scope = suspect.namespace if namespaces else ""
+        if vertex and await reader.access.allows("list", vertex.resource, scope):
+            return await reader.attempt(_examine, reader, vertex, expecting)
+        return _NOTHING
+
+    return await reader.settle_all(step, suspects)
+
+
+def _examine(reader: Reader, vertex: Vertex, expecting: set[GroupKind]) -> Examination:
+    """A rule. A finding stands only once the server has shown the object, too, as it is cached."""
+    resource, record = vertex.resource, vertex.record
+    if record.terminating or reader.cluster.tombstones.owners.is_in_cascade(record):
+        return _NOTHING
+    expect_owner = record.kind in expecting
+    inspection = inspect(reader.view(), vertex, expect_owner=expect_owner)
+    if inspection.findings:
+        current = _confirmed(reader, vertex)
+        if isinstance(current, Unknown):
+            message = f"Some findings could not be confirmed. {current.detail}"
+            gap = Unchecked(resource.api_version, record.kind.kind, current.reason, message)
+            return Examination(gaps=(gap,))
+        if current is None or current.uid != record.uid or current.terminating:
+            return _NOTHING  # It has been collected meanwhile.
+        if current.owners != record.owners:
+            vertex = Vertex(resource, current)
+            inspection = inspect(reader.view(), vertex, expect_owner=expect_owner)
+    gaps = distinct(unread_owner(*each) for each in inspection.unread)
+    return Examination(inspection.findings, gaps)
+
+
+def _confirmed(reader: Reader, vertex: Vertex) -> Record | Unknown | None:
+    cluster, record = reader.cluster, vertex.record
+    if cluster.mode == "snapshot":
+        return record
+    # A watch voids a read as soon as the object changes, so until then the read stays good.
+    earlier = cluster.reads.recall(key_of(record), record.uid, keep=True)
+    if cluster.mode == "watching" and earlier and earlier.outcome == record:
+        return record
+    return reader.live.read(vertex.resource, record.namespace, record.name, record.uid)
+
+
+async def _after_cascades(
+    reader: Reader, namespaces: Collection[str], uid: str, outcomes: list[Examination]
+) -> list[Examination]:
+    """With no watch to show a delete in progress, look again while findings keep going away."""
+    for _ in range(_MOST_CASCADE_PAUSES):
+        doomed = _awaiting_collector(outcomes)
+        if not doomed:
+            break
+        await asyncio.sleep(_CASCADE_PAUSE)
+        again = Reader(reader.cluster, reader.access.caller, max_age=0)
+        outcomes = await examine_all(again, namespaces, uid)
+        if doomed <= _awaiting_collector(outcomes):
+            break
+    return outcomes
+
+
+def _awaiting_collector(outcomes: list[Examination]) -> set[str]:
+    return {f.subject.record.uid for each in outcomes for f in each.flaws if f.gc != "keep"}

@@ -1,0 +1,32 @@
+"""What is wrong with the references that one write adds. The admission webhook asks this."""
+
+from msgspec import structs
+
+from resolver.cluster.reader import Reader
+from resolver.graph.findings import Flaw
+from resolver.kube.metadata import ObjectMeta, WireReference
+from resolver.queries.check import inspect_submitted
+from resolver.queries.manifests import MOST_REFERENCES, Manifest, submitted
+
+
+async def check_write(
+    reader: Reader, new: Manifest, old: ObjectMeta, namespace: str | None
+) -> list[Flaw]:
+    # A reference that was there before is not this write's doing, whatever its flags are now.
+    before = {(e.api_version, e.kind, e.name, e.uid) for e in old.owner_references or ()}
+    added: list[WireReference] = []
+    kept: list[WireReference] = []
+    for each in new.metadata.owner_references or ():
+        is_new = (each.api_version, each.kind, each.name, each.uid) not in before
+        (added if is_new else kept).append(each)
+    if new.metadata.deletion_timestamp or not added:
+        return []
+
+    # Too many references must not be a way round the check, so the first of them are judged.
+    metadata = structs.replace(new.metadata, owner_references=added[:MOST_REFERENCES])
+    vertex = await submitted(reader, structs.replace(new, metadata=metadata), namespace)
+    reader.cluster.require_in_scope(vertex.record.namespace)
+    if not vertex.resource.plural:
+        return []
+    stored = structs.replace(vertex.record, owners=tuple(each.reference() for each in kept))
+    return (await inspect_submitted(reader, vertex, stored)).findings

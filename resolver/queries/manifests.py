@@ -1,0 +1,100 @@
+"""Objects that a caller submits, which need not be stored yet."""
+
+from collections.abc import Iterable
+
+import msgspec
+from msgspec import Struct
+
+from resolver import snapshot
+from resolver.cluster.names import check_length, checked, optional_namespace
+from resolver.cluster.reader import Reader
+from resolver.graph.kinds import group_kind, presumed_resource
+from resolver.graph.walk import Vertex
+from resolver.kube.metadata import ObjectMeta
+from resolver.model.errors import BadRequest, TooLarge
+from resolver.model.requests import LARGEST_BODY, LONGEST_NAME
+from resolver.snapshot.errors import TooDeep
+
+MOST_REFERENCES = 1000
+
+
+class Manifest(Struct, rename="camel"):
+    """An object that need not be stored yet. All but these fields are ignored."""
+
+    api_version: str
+    kind: str
+    metadata: ObjectMeta
+
+
+Manifests = list[tuple[str, Manifest]]
+"""Each with its place in the input."""
+
+
+def manifests_in_body(body: bytes) -> Manifests:
+    """Megabytes of YAML take seconds, so call it in a thread."""
+    return _decoded(snapshot.read_bytes(body, "the body", LARGEST_BODY))
+
+
+def manifests_in_files(paths: Iterable[str]) -> Manifests:
+    return _decoded(item for path in paths for item in snapshot.read_path(path))
+
+
+def _decoded(items: Iterable[object]) -> Manifests:
+    manifests = []
+    try:
+        for item in items:
+            if isinstance(item, snapshot.DumpedObject):
+                try:
+                    manifest = msgspec.json.decode(snapshot.json_of(item), type=Manifest)
+                except msgspec.ValidationError as error:
+                    raise BadRequest(f"{item.place}: {error}") from None
+                manifests.append((item.place, manifest))
+    except snapshot.InputError as error:
+        is_size = isinstance(error, snapshot.InputTooLarge) and not isinstance(error, TooDeep)
+        raise (TooLarge if is_size else BadRequest)(str(error)) from None
+    return manifests
+
+
+async def submitted(reader: Reader, manifest: Manifest, namespace: str | None) -> Vertex:
+    """`namespace` is for a manifest that names none."""
+    _check_references(manifest.metadata)
+    check_length(manifest.api_version, "apiVersion")
+    kind = group_kind(manifest.api_version, checked(manifest.kind, "kind"))
+    if manifest.metadata.name:
+        checked(manifest.metadata.name, "metadata.name")
+    namespace = optional_namespace(manifest.metadata.namespace or namespace)
+
+    discovery = reader.cluster.discovery
+    if not discovery.mapper.lookup(kind):
+        await discovery.refresh_unless_recent()
+    # Its CRD may be about to be applied with it.
+    resource = discovery.mapper.lookup(kind) or presumed_resource(
+        manifest.api_version, manifest.kind, namespaced=bool(namespace)
+    )
+    if resource.namespaced and not namespace:
+        raise BadRequest(f"the {manifest.kind} has no namespace: set metadata.namespace")
+    manifest.metadata.namespace = namespace if resource.namespaced else ""
+    projection = reader.cluster.settings.projection
+    return Vertex(resource, manifest.metadata.record(resource.kind, projection))
+
+
+async def submitted_by_caller(reader: Reader, manifest: Manifest, namespace: str | None) -> Vertex:
+    """The same, for a caller that must be allowed to get such an object."""
+    vertex = await submitted(reader, manifest, namespace)
+    record = vertex.record
+    await reader.access.require("get", vertex.resource, record.namespace, record.name)
+    reader.cluster.require_in_scope(record.namespace)
+    return vertex
+
+
+def _check_references(metadata: ObjectMeta) -> None:
+    references = metadata.owner_references or []
+    if len(references) > MOST_REFERENCES:
+        raise BadRequest(f"an object may have at most {MOST_REFERENCES} ownerReferences here")
+    for reference in references:
+        fields = (reference.api_version, reference.kind, reference.name, reference.uid)
+        if not all(0 < len(field) <= 2 * LONGEST_NAME for field in fields):
+            raise BadRequest(
+                "an ownerReference needs apiVersion, kind, name and uid, "
+                f"each of 1 to {2 * LONGEST_NAME} characters"
+            )

@@ -1,0 +1,1 @@
+"""The lists of pods and of workloads, followed as they change."""

@@ -1,0 +1,213 @@
+"""One caller's stream: the rows of a feed that it asked for and may see, and then their changes."""
+
+import asyncio
+import time
+from collections.abc import Awaitable, Callable, Hashable, Iterator
+from contextlib import contextmanager
+from typing import Any, Generic
+
+from msgspec import Struct
+
+from resolver.cache.pacing import Pace
+from resolver.cluster.caller import ANYONE, Caller
+from resolver.cluster.cluster import Cluster
+from resolver.cluster.reader import Reader
+from resolver.graph.kinds import NAMESPACE, POD, GroupKind, Resource
+from resolver.model import PodRow, RowEvent, StatusEvent, StreamStatus, WorkloadRow
+from resolver.model.errors import ResolverError, Unavailable
+from resolver.model.lists import Events, R
+from resolver.model.requests import PodsRequest, WorkloadsRequest
+from resolver.queries.pods import pod_filter
+from resolver.queries.streams.feed import Change, Entry, Feed, Subscription
+from resolver.queries.streams.pod_feed import PodFeed
+from resolver.queries.streams.workload_feed import WorkloadFeed
+from resolver.queries.workloads import workload_filter
+
+STATUS_INTERVAL = 10
+"""Seconds between two STATUS events, and between two looks at the caller's rights."""
+
+
+class _Selection(Struct, Generic[R]):
+    namespaces: tuple[str, ...]
+    terms: Hashable
+    """If this changes while the stream runs, the rows that were sent are no longer right."""
+    admits: Callable[[Entry[R]], bool]
+
+
+class _Standing(Caller):
+    """Stands for all callers who may read the same cluster-scoped kinds: their rows are equal."""
+
+    restricted = True
+
+    def __init__(self, readable: frozenset[GroupKind]) -> None:
+        super().__init__()
+        self._readable = readable
+
+    async def may(self, verb: str, resource: Resource, namespace: str, name: str = "") -> bool:
+        return resource.kind in self._readable
+
+
+class Streams:
+    """A feed runs for as long as anyone watches it."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._cluster = cluster
+        self._feeds: dict[Hashable, tuple[Feed[Any, Any, Any], asyncio.Task[None]]] = {}
+        self._is_ended = False
+
+    def pods(self, request: PodsRequest, caller: Caller) -> Events[PodRow]:
+        async def select(reader: Reader) -> _Selection[PodRow]:
+            wanted = await pod_filter(reader, request)
+            top = (wanted.below[0].kind, wanted.below[1]) if wanted.below else None
+
+            def admits(entry: Entry[PodRow]) -> bool:
+                is_below = top in (None, (POD.kind, entry.row.pod)) or any(
+                    map(wanted.is_top, entry.ancestors)
+                )
+                return is_below and wanted.admits(entry.row)
+
+            return _Selection(wanted.namespaces, top, admits)
+
+        return self._watch(PodFeed, select, caller)
+
+    def workloads(self, request: WorkloadsRequest, caller: Caller) -> Events[WorkloadRow]:
+        async def select(reader: Reader) -> _Selection[WorkloadRow]:
+            wanted = await workload_filter(reader, request)
+            return _Selection(wanted.namespaces, wanted, lambda entry: wanted.admits(entry.row))
+
+        return self._watch(WorkloadFeed, select, caller)
+
+    def end(self) -> None:
+        self._is_ended = True
+        for _, task in self._feeds.values():
+            task.cancel()
+
+    async def _watch(
+        self,
+        sort: type[Feed[R, Any, Any]],
+        select: Callable[[Reader], Awaitable[_Selection[R]]],
+        caller: Caller,
+    ) -> Events[R]:
+        self._cluster.require_ready()
+        if self._is_ended:
+            raise Unavailable("shutting down")
+        reader = Reader(self._cluster, caller)
+        selection = await select(reader)
+        namespace = selection.namespaces[0] if len(selection.namespaces) == 1 else ""
+        readable = await self._readable(reader, namespace)
+
+        async def review() -> None:
+            try:
+                reader = Reader(self._cluster, await caller.renewed())
+                now = (await select(reader)).terms, await self._readable(reader, namespace)
+            except Unavailable:
+                if self._cluster.is_stale():
+                    return  # Nothing new can be learned from the stream meanwhile.
+                raise
+            if now != (selection.terms, readable):
+                raise Unavailable("what this stream may show has changed; connect again")
+
+        with self._subscribed(sort, namespace, readable) as (feed, task, subscription):
+            while not (feed.synced or task.done()):
+                await _wait(subscription.wake, STATUS_INTERVAL)
+            if not task.done():
+                async for events in _follow(feed, task, subscription, selection.admits, review):
+                    yield events
+            if not task.cancelled():
+                raise ResolverError("the stream failed; the log has the cause")
+
+    async def _readable(self, reader: Reader, namespace: str) -> frozenset[GroupKind] | None:
+        if not reader.access.caller.restricted:
+            return None
+        informers, settings = self._cluster.informers, self._cluster.settings
+        owners = informers.owner_kinds() if informers else []
+        asked = [(each, "") for each in owners if not each.namespaced]
+        asked += [(NAMESPACE, namespace)] if settings.labels or settings.annotations else []
+        return frozenset(
+            [r.kind for r, scope in asked if await reader.access.allows("get", r, scope)]
+        )
+
+    @contextmanager
+    def _subscribed(
+        self, sort: type[Feed[R, Any, Any]], namespace: str, readable: frozenset[GroupKind] | None
+    ) -> Iterator[tuple[Feed[R, Any, Any], asyncio.Task[None], Subscription[R]]]:
+        key = (sort, namespace, readable)
+        if key not in self._feeds or self._feeds[key][1].done():
+            new = sort(
+                self._cluster, namespace, ANYONE if readable is None else _Standing(readable)
+            )
+            self._feeds[key] = new, self._cluster.tasks.spawn(new.run())
+        feed, task = self._feeds[key]
+        subscription: Subscription[R] = Subscription()
+        feed.subscriptions.add(subscription)
+        try:
+            yield feed, task, subscription
+        finally:
+            feed.subscriptions.remove(subscription)
+            if not feed.subscriptions:
+                task.cancel()
+                if self._feeds.get(key) == (feed, task):
+                    del self._feeds[key]
+
+
+async def _follow(
+    feed: Feed[R, Any, Any],
+    running: asyncio.Task[None],
+    subscription: Subscription[R],
+    admits: Callable[[Entry[R]], bool],
+    review: Callable[[], Awaitable[None]],
+) -> Events[R]:
+    subscription.start_over()
+    stale = feed.stale
+    async for batch in Pace().batches(list(feed.entries.values())):
+        if added := [RowEvent("ADDED", entry.row) for entry in batch if admits(entry)]:
+            yield [*added]
+    yield [StatusEvent("SYNCED", StreamStatus(stale))]
+    status_at = 0 if stale else time.monotonic() + STATUS_INTERVAL
+
+    while not running.done():
+        if subscription.has_overflowed:
+            raise Unavailable("this stream was read too slowly; connect again")
+        is_due = time.monotonic() >= status_at
+        if is_due:
+            await review()
+            status_at = time.monotonic() + STATUS_INTERVAL
+        # It is current again only once the changes that were waiting have been sent.
+        is_stale = feed.stale or (stale and bool(subscription.batches))
+        if is_due or is_stale != stale:
+            stale = is_stale
+            yield [StatusEvent("STATUS", StreamStatus(stale))]
+        if subscription.batches:
+            if events := _events(subscription.pop(), admits):
+                yield events
+            if subscription.batches:
+                await asyncio.sleep(0)
+        elif feed.stale == stale and not subscription.has_overflowed and not running.done():
+            await _wait(subscription.wake, status_at - time.monotonic())
+
+
+def _events(
+    changes: list[Change[R]], admits: Callable[[Entry[R]], bool]
+) -> list[RowEvent[R] | StatusEvent]:
+    events: list[RowEvent[R] | StatusEvent] = []
+    for before, after in changes:
+        old = before.row if before and admits(before) else None
+        new = after.row if after and admits(after) else None
+        if old and new and old.key == new.key:
+            if old != new:
+                events.append(RowEvent("MODIFIED", new))
+            continue
+        if old:
+            events.append(RowEvent("DELETED", old))
+        if new:
+            events.append(RowEvent("ADDED", new))
+    return events
+
+
+async def _wait(wake: asyncio.Event, seconds: float) -> None:
+    wake.clear()
+    timer = asyncio.get_running_loop().call_later(seconds, wake.set)
+    try:
+        await wake.wait()
+    finally:
+        timer.cancel()

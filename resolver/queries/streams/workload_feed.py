@@ -1,0 +1,75 @@
+"""The rows of /workloads. The unit is a family of pods, or an object that could be a workload."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from copy import copy
+
+from resolver.cache.families import Family, FamilyKey, family_key
+from resolver.cluster.caller import Caller
+from resolver.cluster.cluster import Cluster
+from resolver.cluster.reader import Reader
+from resolver.graph.kinds import POD, GroupKind, is_targetable
+from resolver.graph.records import Record
+from resolver.model import WorkloadRow
+from resolver.model.lists import Key
+from resolver.queries.streams.feed import Entry, Feed
+from resolver.queries.workloads import Share, combine, shares_of, units_in
+
+_Unit = tuple[GroupKind, str, FamilyKey]
+"""A kind, a namespace, and a family's key or an object's uid."""
+
+
+class WorkloadFeed(Feed[WorkloadRow, _Unit, list[Share]]):
+    def __init__(self, cluster: Cluster, namespace: str, caller: Caller) -> None:
+        super().__init__(cluster, namespace, caller)
+        self._shares: dict[Key, dict[_Unit, Share]] = {}
+        self._rows_of: dict[_Unit, list[Key]] = {}
+        self._taken: dict[_Unit, Family | Record | None] = {}
+
+    def units_in(self, namespace: str) -> Iterable[_Unit]:
+        for each in units_in(self.cluster, [namespace], idle=True):
+            yield from self.units_of(each.sample if isinstance(each, Family) else each)
+
+    def units_of(self, record: Record) -> Iterable[_Unit]:
+        if record.kind == POD.kind:
+            return [(record.kind, record.namespace, family_key(record))]
+        resource = self.cluster.discovery.mapper.resources.get(record.kind)
+        is_unit = resource is None or is_targetable(resource)
+        return [(record.kind, record.namespace, record.uid)] if is_unit else []
+
+    def begin(self, units: set[_Unit]) -> None:
+        """Take all counts at one moment, or a pod that moves could count twice or not at all."""
+        self._taken = {unit: self._now(*unit) for unit in units}
+
+    async def compute(self, reader: Reader, unit: _Unit) -> list[Share]:
+        taken = self._taken.pop(unit)
+        return await shares_of(reader, taken) if taken else []
+
+    def commit(
+        self, results: Iterable[tuple[_Unit, list[Share]]]
+    ) -> Iterator[tuple[Hashable, Entry[WorkloadRow] | None]]:
+        touched: set[Key] = set()
+        for unit, shares in results:
+            for key in self._rows_of.pop(unit, ()):
+                self._shares[key].pop(unit, None)
+                touched.add(key)
+            for share in shares:
+                key = share.row.key
+                parts = self._shares.setdefault(key, {})
+                parts[unit] = combine([parts[unit], share]) if unit in parts else share
+                self._rows_of.setdefault(unit, []).append(key)
+                touched.add(key)
+        # A successor's row comes after the end of its predecessor's.
+        for key in sorted(touched, key=lambda key: bool(self._shares[key])):
+            if parts := self._shares[key]:
+                yield key, Entry(combine(parts.values()).row)
+            else:
+                del self._shares[key]
+                yield key, None
+
+    def _now(self, kind: GroupKind, namespace: str, key: FamilyKey) -> Family | Record | None:
+        indexer = self.cluster.store.indexer(kind, namespace)
+        if indexer is None:
+            return None
+        if kind == POD.kind:
+            return copy(indexer.families(namespace).get(key))
+        return indexer.by_uid(key) if isinstance(key, str) else None

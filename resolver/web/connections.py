@@ -1,0 +1,42 @@
+"""A bound on open connections, under which nobody can lock the others out by holding them."""
+
+import asyncio
+from collections.abc import Container
+from typing import Any
+
+from aiohttp import web
+
+MOST_CONNECTIONS = 1500
+
+_Handler = web.RequestHandler
+
+
+class BoundedServer(web.Server):
+    """Past the bound, the address with the most connections loses its oldest idle one."""
+
+    def __init__(self, handler: Any, busy: Container[object], **options: Any) -> None:
+        """`busy` holds the connections that have a request in progress."""
+        super().__init__(handler, **options)
+        self._busy = busy
+        self._by_address: dict[str, dict[_Handler, asyncio.Transport]] = {}
+        self._addresses: dict[_Handler, str] = {}
+
+    def connection_made(self, handler: _Handler, transport: asyncio.Transport) -> None:
+        super().connection_made(handler, transport)
+        address = self._addresses[handler] = (transport.get_extra_info("peername") or [""])[0]
+        self._by_address.setdefault(address, {})[handler] = transport
+        if len(self._addresses) > MOST_CONNECTIONS:
+            most = max(self._by_address.values(), key=len)
+            oldest = next((each for each in most if each not in self._busy), next(iter(most)))
+            most[oldest].abort()
+            self._forget(oldest)
+
+    def connection_lost(self, handler: _Handler, exc: BaseException | None = None) -> None:
+        super().connection_lost(handler, exc)
+        self._forget(handler)
+
+    def _forget(self, handler: _Handler) -> None:
+        if (address := self._addresses.pop(handler, None)) is not None:
+            del self._by_address[address][handler]
+            if not self._by_address[address]:
+                del self._by_address[address]

@@ -1,0 +1,85 @@
+"""Sibling pods have the same answer but for `object` and `state`, so the rest is encoded once."""
+
+from msgspec import Struct
+
+from resolver.cache.families import family_key
+from resolver.cluster.cluster import Cluster
+from resolver.graph.kinds import POD, RestMapper, group_kind
+from resolver.graph.records import Record, Reference
+from resolver.graph.walk import Vertex
+from resolver.model import Answer
+from resolver.queries import documents
+from resolver.web.exchange import encode
+
+# An entry is about a kilobyte. This keeps their share of memory the same in any size of cluster.
+_PODS_PER_ENTRY = 4
+_FEWEST_ENTRIES = 4000
+
+
+class _Shared(Struct, frozen=True, gc=False):
+    encoded: bytes
+    mapper: RestMapper
+    chain: tuple[Record, ...]
+
+
+class SharedAnswers:
+    """Nothing is ever invalidated. An entry counts only while the store has its very records."""
+
+    def __init__(self, cluster: Cluster) -> None:
+        self._store = cluster.store
+        self._discovery = cluster.discovery
+        # What is inherited may come from the pod itself, or from a Namespace that few may read.
+        self._is_on = not (cluster.settings.labels or cluster.settings.annotations)
+        self._by_references: dict[tuple[Reference, ...], _Shared] = {}
+
+    def pod(self, asked: str) -> Record | None:
+        """The pod at NAMESPACE/NAME, if it is cached and can have the answer of its siblings."""
+        namespace, _, name = asked.partition("/")
+        indexer = self._store.indexer(POD.kind, namespace)
+        pod = indexer.get(namespace, name) if indexer and not indexer.stale else None
+        return pod if pod and self._is_on and family_key(pod) is pod.owners else None
+
+    def recall(self, pod: Record) -> bytes | None:
+        shared = self._by_references.get(pod.owners)
+        if shared is None or shared.mapper is not self._discovery.mapper:
+            return None
+        for owner in shared.chain:
+            indexer = self._store.indexer(owner.kind, owner.namespace)
+            if not indexer or indexer.stale or indexer.by_uid(owner.uid) is not owner:
+                return None
+            if owner.namespace != pod.namespace:
+                return None  # Not a sibling, or above its namespace, where rights differ.
+        return _head(pod) + shared.encoded + _tail(pod)
+
+    def encode(self, pod: Record | None, answer: Answer) -> bytes:
+        """Call it with no wait since the answer was made, so that the store is as it was then."""
+        whole = encode(answer)
+        if (
+            pod
+            and answer.status == "resolved"
+            and not answer.stale
+            and self._store.current(pod) is pod
+        ):
+            chain = [
+                self._store.get(group_kind(each.api_version, each.kind), pod.namespace, each.name)
+                for each in answer.chain
+            ]
+            if [each and each.uid for each in chain] == [each.uid for each in answer.chain]:
+                middle = whole.removeprefix(_head(pod)).removesuffix(_tail(pod))
+                self._note(pod, _Shared(middle, self._discovery.mapper, (*filter(None, chain),)))
+        return whole
+
+    def _note(self, pod: Record, shared: _Shared) -> None:
+        if len(self._by_references) >= _FEWEST_ENTRIES:
+            pods = sum([indexer.size for indexer in self._store.indexers(POD.kind)])
+            if len(self._by_references) >= pods // _PODS_PER_ENTRY:
+                self._by_references.clear()
+        self._by_references[pod.owners] = shared
+
+
+def _head(pod: Record) -> bytes:
+    return b'{"object":' + encode(documents.subject(Vertex(POD, pod)))
+
+
+def _tail(pod: Record) -> bytes:
+    return encode(documents.pod_state(pod)) + b"}" if pod.details else b"null}"
