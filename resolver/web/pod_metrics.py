@@ -8,6 +8,7 @@ from collections.abc import AsyncIterable, AsyncIterator, Sequence
 from resolver.graph.kinds import WELL_KNOWN
 from resolver.graph.records import Record
 from resolver.queries.placement import Placed, Placement
+from resolver.web.mixin import mixin_workload
 
 EXPOSITION = "text/plain; version=0.0.4; charset=utf-8"
 
@@ -78,6 +79,9 @@ def _workload_labels(pod: Record, placement: Placement) -> str | None:
         "root_kind": placement.root[0] or "",
         "root_name": placement.root[1] or "",
     } | ({"provisional": "true"} if is_guess else {})
+    # For the chart's recording rule. Most pods need no second answer.
+    if (theirs := mixin_workload(pod, walked.chain)) != (kind, workload.name):
+        labels["mixin_workload_type"], labels["mixin_workload"] = theirs
     return ",".join(f'{name}="{_escape(value)}"' for name, value in labels.items())
 
 

@@ -112,7 +112,9 @@ def test_the_image_serves_in_a_cluster_without_root(image, sandbox, namespace, s
     assert service.get("/static/main.js").status == 200
     run(*command, "probe", f"--listen=127.0.0.1:{service.port}", "/readyz")
     family = psutil.Process(service.process.pid).children(recursive=True)
-    (server,) = (each for each in family if "serve" in each.cmdline())
+    (server,) = (each for each in family if not each.children())
     assert {*server.uids(), *server.gids()} == {65532}
+    server.terminate()
+    assert service.process.wait(30) == 0
     written = [each for each in files.rglob("*") if each.lstat().st_uid == 65532]
     assert written == [], "a read-only root would forbid these"
