@@ -17,6 +17,13 @@ def first_container(spec):
     return [*spec.get("initContainers", ()), *spec["containers"]][0]
 
 
+def token_of(cluster, account, namespace, *audiences):
+    path = cluster.api.path("v1", "ServiceAccount", account, namespace)
+    request = manifest("TokenRequest.authentication.k8s.io", None)
+    request["spec"] = {"audiences": audiences}
+    return cluster.api.request("POST", f"{path}/token", request)["status"]["token"]
+
+
 def run_pod(cluster, spec, namespace, directory):
     """A `Service` with the pod's arguments, its Secret and its service account's token.
 
@@ -24,12 +31,9 @@ def run_pod(cluster, spec, namespace, directory):
     are rewritten.
     """
     _admit(cluster, spec, namespace)
-    request = {"apiVersion": "authentication.k8s.io/v1", "kind": "TokenRequest", "spec": {}}
-    account = cluster.api.path("v1", "ServiceAccount", spec["serviceAccountName"], namespace)
-    token = cluster.api.request("POST", f"{account}/token", request)["status"]["token"]
     files = directory / "account"
     files.mkdir()
-    (files / "token").write_text(token)
+    (files / "token").write_text(token_of(cluster, spec["serviceAccountName"], namespace))
     (files / "ca.crt").write_bytes(cluster.ca_file.read_bytes())
     (files / "namespace").write_text(namespace)
 

@@ -83,6 +83,7 @@ tests:
       - {series: 'kube_resolver_live_reads_total{instance="a", result="throttled"}', values: 0x9 50x50}
       - {series: 'kube_resolver_findings{reason="owner_missing", severity="error"}', values: 0x9 40x9 0x40}
       - {series: 'kube_resolver_findings{reason="unowned", severity="info"}', values: 7x60}
+      - {series: 'kube_resolver_audit_unconfirmed{instance="a"}', values: 900x19 0x40}
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
         eval_time: 1h
@@ -99,6 +100,7 @@ tests:
       - {series: 'kube_resolver_live_reads_total{instance="a", result="throttled"}', values: 0+5x60}
       - {series: 'kube_resolver_findings{instance="a", reason="cycle", severity="error"}', values: 2x60}
       - {series: 'kube_resolver_findings{instance="b", reason="cycle", severity="error"}', values: 2x60}
+      - {series: 'kube_resolver_audit_unconfirmed{instance="a"}', values: 900x60}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 1h
@@ -109,6 +111,7 @@ tests:
           - {labels: '{alertname="KubeResolverErrors"}', value: 1}
           - {labels: '{alertname="KubeResolverLiveReadsThrottled"}', value: 1}
           - {labels: '{alertname="KubeResolverBrokenReferences"}', value: 1}
+          - {labels: '{alertname="KubeResolverAuditUnconfirmed"}', value: 1}
     alert_rule_test:
       - alertname: KubeResolverErrors
         eval_time: 1h

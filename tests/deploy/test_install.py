@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import resolver
-from tests.deploy.kubelet import first_container, pod_spec, run_pod
+from tests.deploy.kubelet import first_container, pod_spec, run_pod, token_of
 from tests.deploy.programs import CHART, DEPLOY, NAME, by_kind, helm, kubectl, objects
 from tests.support.objects import RBAC, eventually, grant, manifest, new_namespace
 from tests.support.questions import bearer, made_up
@@ -85,7 +85,9 @@ def assert_resolves(service, headers, namespace, name, api_version, kind):
 @pytest.fixture(scope="module")
 def cluster_wide(cluster, tmp_path_factory):
     home, shop = restricted(cluster), new_namespace(cluster.api)
-    helm("install", NAME, CHART, "-n", home, cluster=cluster)
+    cluster.api.patch(manifest("Namespace", shop), {"metadata": {"labels": {"team": "sales"}}})
+    values = {"inherit": {"labels": ["team"]}}
+    helm("install", NAME, CHART, "-n", home, cluster=cluster, values=values)
     create_workload(cluster, "apps/v1", "Deployment", "web", shop)
     spec = pod_spec(cluster, NAME, home)
     with run_pod(cluster, spec, home, tmp_path_factory.mktemp("pod")) as service:
@@ -104,6 +106,12 @@ def test_cluster_wide_install(cluster, cluster_wide):
     assert service.get("/resolve", bearer(cluster, "bob"), pod=f"{shop}/web").status == 403
     assert service.get("/metrics", bearer(cluster, "bob")).status == 200
     assert refusals(cluster, cluster_wide.home) == []
+
+
+def test_labels_are_inherited_from_namespaces(cluster, cluster_wide):
+    pod = f"{cluster_wide.shop}/web"
+    answer = cluster_wide.service.get("/resolve", bearer(cluster, "admin"), pod=pod).json
+    assert answer["labels"] == {"team": "sales"}
 
 
 def test_the_certificate_has_every_name_of_the_service(cluster_wide):
@@ -162,6 +170,9 @@ def namespaced(cluster, tmp_path_factory):
         "namespaces": [shop, bank],
         "rbac": {"extraKinds": [{"apiGroups": ["example.com"], "resources": ["widgets"]}]},
         "port": 10250,
+        "tokenAudiences": ["resolver", "https://kubernetes.default.svc"],
+        "authorizeMetrics": True,
+        "monitoring": {"scrapers": [{"namespace": bank, "name": "prometheus"}]},
     }
     release = (NAME, CHART, "-n", home)
     helm("install", *release, cluster=cluster, values=values)
@@ -190,6 +201,16 @@ def test_namespaced_install(cluster, namespaced):
     grant(cluster.api, "alice", [pods], shop)
     scrape = service.get("/metrics/pods", bearer(cluster, "alice"), namespace=shop)
     assert 'workload="canary"' in scrape.text
+
+
+def test_only_a_scraper_with_the_right_audience_gets_metrics(cluster, namespaced):
+    def status(audience):
+        token = token_of(cluster, "prometheus", namespaced.bank, audience)
+        return namespaced.service.get("/metrics", {"Authorization": f"Bearer {token}"}).status
+
+    cluster.api.create(manifest("ServiceAccount", "prometheus", namespaced.bank))
+    assert (status("resolver"), status("another")) == (200, 401)
+    assert namespaced.service.get("/metrics", bearer(cluster, "bob")).status == 403
 
 
 def test_the_webhook_warns_with_a_certificate_kept_across_upgrades(cluster, namespaced):
@@ -224,5 +245,6 @@ def test_the_sidecar_works_with_its_own_rights(cluster, tmp_path):
             args[args.index(listen)] = f"--listen=127.0.0.1:{service.port}"
             assert run_cli(*args).returncode == 0
         assert_resolves(service, None, shop, "web", "apps/v1", "Deployment")
+        assert service.get("/resolve", pod=f"{shop}/web").json["state"]["phase"] == "Pending"
         assert_resolves(service, None, shop, "canary", "argoproj.io/v1alpha1", "Rollout")
     assert refusals(cluster, shop) == []

@@ -58,3 +58,13 @@ groups:
         annotations:
           summary: "Broken ownerReferences ({{ $labels.reason }}): {{ $value }}."
           description: "`kube-resolver audit -A` lists them."
+
+      # Until the audit has caught up, the alert above may be silent only for lack of knowledge.
+      - alert: KubeResolverAuditUnconfirmed
+        expr: kube_resolver_audit_unconfirmed > 0
+        for: 30m
+        labels:
+          severity: warning
+        annotations:
+          summary: "{{ $labels.instance }} has not confirmed the references of {{ $value }} objects."
+          description: Its count of findings may be too low. Its /audit says what is unchecked.

@@ -11,7 +11,7 @@ spec:
           # A native sidecar: it starts before the program and stops after it.
           restartPolicy: Always
           # Only this pod can reach loopback, so there is no need for tokens or TLS.
-          args: [serve, "--listen=127.0.0.1:8080", "--namespace=$(POD_NAMESPACE)"]
+          args: [serve, "--listen=127.0.0.1:8080", "--namespace=$(POD_NAMESPACE)", --pod-state]
           env:
             - name: POD_NAMESPACE
               valueFrom:
