@@ -64,7 +64,13 @@ class ObjectMeta(Struct, rename="camel"):
 def _texts(
     values: dict[str, str | float | int | bool | None] | None, keys: tuple[str, ...]
 ) -> dict[str, str]:
-    return {key: str(values[key] or "") for key in keys if key in values} if values else {}
+    return {key: _text(values[key]) for key in keys if key in values} if values else {}
+
+
+def _text(value: str | float | bool | None) -> str:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return "" if value is None else str(value)
 
 
 class Object(Struct):

@@ -1,6 +1,6 @@
 """Kubernetes' own kinds, for dumps: they come with no discovery."""
 
-from resolver.graph.kinds import Resource, group_kind, version_of
+from resolver.graph.kinds import Resource, RestMapper, group_kind, version_of
 
 # By apiVersion: "Kind", "Kind:short-name", and a leading ! for cluster scope. Pods, Nodes and the
 # well-known workloads are in every mapper already.
@@ -65,3 +65,5 @@ BUILTIN_KINDS = tuple(
     for api_version, entries in _KINDS.items()
     for entry in entries.split()
 )
+
+BUILTIN = RestMapper(BUILTIN_KINDS).resources

@@ -1,8 +1,6 @@
 """What a CustomResourceDefinition in a dump says about its kind."""
 
-from typing import Any
-
-from msgspec import Struct, convert, field
+from msgspec import Struct, field
 
 from resolver.graph.kinds import GroupKind, Resource
 
@@ -45,20 +43,23 @@ class _Spec(Struct):
     versions: list[_Version] = field(default_factory=list)
 
 
-def defined_by(spec: Any) -> tuple[Resource, Scale | None] | None:
-    """None if no version is served. Raises msgspec.ValidationError."""
-    crd = convert(spec, _Spec)
-    served = [version for version in crd.versions if version.served]
-    if not served:
-        return None
-    best = max(served, key=lambda version: (version.scale is not None, version.storage))
-    resource = Resource(
-        GroupKind(crd.group, crd.names.kind),
-        f"{crd.group}/{best.name}",
-        crd.names.plural,
-        namespaced=crd.scope != "Cluster",
-        scalable=best.scale is not None,
-        versions=frozenset(version.name for version in served),
-        aliases=(crd.names.singular, *(crd.names.short_names or ())),
-    )
-    return resource, best.scale
+class Definition(Struct):
+    spec: _Spec | None = None
+
+    def served(self) -> tuple[Resource, Scale | None] | None:
+        """None if no version is served."""
+        crd = self.spec
+        served = [version for version in crd.versions if version.served] if crd else []
+        if not (crd and served):
+            return None
+        best = max(served, key=lambda version: (version.scale is not None, version.storage))
+        resource = Resource(
+            GroupKind(crd.group, crd.names.kind),
+            f"{crd.group}/{best.name}",
+            crd.names.plural,
+            namespaced=crd.scope != "Cluster",
+            scalable=best.scale is not None,
+            versions=frozenset(version.name for version in served),
+            aliases=(crd.names.singular, *(crd.names.short_names or ())),
+        )
+        return resource, best.scale

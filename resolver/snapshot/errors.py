@@ -1,18 +1,4 @@
-"""What can be wrong with a file, and the limits that it must keep to."""
-
-MIB = 1024 * 1024
-
-# Of one file, before and after gzip. An indented dump of 150,000 pods is about half of this.
-MAX_BYTES = 2048 * MIB
-
-# Deflate cannot do much better than 1,000 to 1, and gets near that only on filler.
-MAX_GZIP_RATIO = 500
-
-# Several times the deepest CRD schemas, and well within Python's recursion limit.
-MAX_DEPTH = 200
-
-# YAML aliases may repeat as much text as the file holds, and this much more.
-MAX_ALIAS_BYTES = 4 * MIB
+"""What can be wrong with a file."""
 
 
 class InputError(Exception):
@@ -25,13 +11,18 @@ class InputError(Exception):
 
 
 class InputTooLarge(InputError):
-    """The input is over one of the limits above."""
+    """The input is over one of the stated limits."""
 
 
-class TooDeep(InputTooLarge):
+class TooDeep(InputError):
     def __init__(self, place: str) -> None:
-        super().__init__(place, f"nested deeper than the limit of {MAX_DEPTH} levels")
+        super().__init__(place, "nested deeper than the parser's limit of several hundred levels")
 
 
 class NotKubernetes(InputError):
-    """Nothing is damaged, but it is not an object. A folder may hold such things."""
+    """Nothing is damaged, but it is not an object. A bundle may hold such things."""
+
+
+def printable(name: str) -> str:
+    """A file's name need not be UTF-8, but a message must be."""
+    return name.encode(errors="backslashreplace").decode()

@@ -1,96 +1,116 @@
-"""Read a file, a folder, standard input or a request body."""
+"""The files behind a path: the one that it names, or those of a bundle (a folder or an archive)."""
 
+import io
 import mmap
 import os
 import sys
-from collections.abc import Iterator
-from itertools import chain, islice
-from pathlib import Path
-from typing import BinaryIO, NoReturn
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from pathlib import Path, PurePath, PurePosixPath
+from typing import IO
 
-from resolver.snapshot.documents import documents
-from resolver.snapshot.encoding import Buffer, to_utf8
-from resolver.snapshot.errors import MAX_BYTES, MIB, InputError, NotKubernetes
-from resolver.snapshot.manifests import DumpedObject, EmptyList, manifests
+from msgspec import Struct
 
-_SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+from resolver.snapshot.errors import InputError, printable
+from resolver.snapshot.limits import MAX_BYTES, MIB, check_size
+from resolver.snapshot.section import Buffer
+from resolver.snapshot.unpacking import Packed, drain
+
+SUFFIXES = (".json", ".jsonl", ".ndjson", ".yaml", ".yml")
+_MAPPED_FROM = 16 * MIB
 
 
-def read_path(path: str) -> Iterator[DumpedObject | EmptyList]:
-    """The objects in a file, in the manifest files below a folder, or on standard input (`-`)."""
-    name = "standard input" if path == "-" else path
-    try:
+class File(Struct, frozen=True):
+    name: str
+    """What messages call it."""
+    read: Callable[[], Buffer]
+    """Raises InputError. Call it before asking for the next file."""
+    path: PurePath | None = None
+    """Where it is in its bundle, if it is in one."""
+
+
+def name_of(path: str) -> str:
+    return "standard input" if path == "-" else printable(path)
+
+
+def files_at(path: str) -> Iterator[File]:
+    """Raises InputError for what is wrong with the path as a whole."""
+    name = name_of(path)
+    with _failure_named(name):
         if path == "-":
-            yield from _read(_drain(sys.stdin.buffer), name)
+            yield from _files_in(_in_memory(sys.stdin.buffer, name), name)
         elif Path(path).is_dir():
-            yield from _read_folder(Path(path))
+            yield from _folder(Path(path))
         else:
-            yield from _read(_load(Path(path)), name)
+            with Path(path).open("rb") as file:
+                yield from _files_in(file if file.seekable() else _in_memory(file, name), name)
+
+
+def content_of(source: IO[bytes], name: str, max_bytes: int) -> Buffer:
+    """Of a single file, which may be compressed."""
+    packed = Packed(source, name, max_bytes)
+    if packed.is_archive:
+        raise InputError(name, "this is an archive, and only JSON or YAML is taken here")
+    return _content(packed, source, name)
+
+
+def _files_in(source: IO[bytes], name: str) -> Iterator[File]:
+    packed = Packed(source, name, MAX_BYTES)
+    if not packed.is_archive:
+        yield File(name, partial(_content, packed, source, name))
+        return
+    for member, read in packed.members(_is_wanted):
+        path = PurePosixPath(member)
+        yield File(printable(f"{name}/{path}"), read, path)
+
+
+def _folder(folder: Path) -> Iterator[File]:
+    unlisted: list[OSError] = []
+    paths = []
+    for parent, folders, names in os.walk(folder, onerror=unlisted.append):
+        folders[:] = [name for name in folders if not _is_hidden(name)]
+        paths += [Path(parent, name) for name in names if _is_wanted(name)]
+    # Opening a folder that could not be listed fails too, and so it is one more unreadable file.
+    failed = [Path(error.filename) for error in unlisted]
+    for path in sorted([*filter(os.path.isfile, paths), *failed]):
+        name = printable(str(path))
+        yield File(name, partial(_read, path, name), path.absolute())
+
+
+def _is_wanted(path: str) -> bool:
+    is_manifest = path.lower().removesuffix(".gz").endswith(SUFFIXES)
+    return is_manifest and not any(map(_is_hidden, path.split("/")))
+
+
+def _is_hidden(name: str) -> bool:
+    """Such as .git, macOS's `._` files, and a mounted ConfigMap's second copy."""
+    return name.startswith(".") and name not in (".", "..")
+
+
+def _read(path: Path, name: str) -> Buffer:
+    with _failure_named(name), path.open("rb") as file:
+        return content_of(file, name, MAX_BYTES)
+
+
+def _content(packed: Packed, source: IO[bytes], name: str) -> Buffer:
+    with _failure_named(name):
+        if packed.is_compressed:
+            return packed.content()
+        if isinstance(source, io.BytesIO):
+            return source.getvalue()
+        if packed.size > _MAPPED_FROM:
+            return mmap.mmap(source.fileno(), 0, access=mmap.ACCESS_READ)
+        return packed.content()
+
+
+def _in_memory(pipe: IO[bytes], name: str) -> io.BytesIO:
+    return io.BytesIO(drain(pipe, lambda size: check_size(size, MAX_BYTES, name)))
+
+
+@contextmanager
+def _failure_named(name: str) -> Iterator[None]:
+    try:
+        yield
     except OSError as error:
-        raise InputError(error.filename or name, error.strerror or "cannot be read") from None
-
-
-def read_bytes(
-    data: bytes, name: str, max_bytes: int = MAX_BYTES
-) -> Iterator[DumpedObject | EmptyList]:
-    """The objects in `data`, which errors and places call `name`."""
-    return _read(data, name, max_bytes)
-
-
-def _read(
-    data: Buffer, name: str, max_bytes: int = MAX_BYTES, *, skip_others: bool = False
-) -> Iterator[DumpedObject | EmptyList]:
-    found = documents(to_utf8(data, name, max_bytes), name)
-    first_two = list(islice(found, 2))
-    if not first_two:
-        raise NotKubernetes(name, "it is empty")
-    for number, document in enumerate(chain(first_two, found), 1):
-        place = f"{name}, document {number}" if len(first_two) > 1 else name
-        try:
-            yield from manifests(document, place)
-        except NotKubernetes:
-            if not skip_others:
-                raise
-
-
-def _read_folder(folder: Path) -> Iterator[DumpedObject | EmptyList]:
-    empty = True
-    for file in sorted(_manifest_files(folder)):
-        try:
-            for entry in _read(_load(file), str(file), skip_others=True):
-                empty = False
-                yield entry
-        except NotKubernetes:
-            continue
-    if empty:
-        raise InputError(str(folder), f"no Kubernetes objects in any {', '.join(_SUFFIXES)} file")
-
-
-def _manifest_files(folder: Path) -> Iterator[Path]:
-    def fail(error: OSError) -> NoReturn:
-        raise error
-
-    for parent, folders, names in os.walk(folder, onerror=fail):
-        # Hidden entries are .git, macOS's `._` files, and a mounted ConfigMap's second copy.
-        folders[:] = [name for name in folders if not name.startswith(".")]
-        for name in names:
-            file = Path(parent, name)
-            wanted = name.lower().removesuffix(".gz").endswith(_SUFFIXES)
-            if wanted and not name.startswith(".") and file.is_file():
-                yield file
-
-
-def _load(path: Path) -> Buffer:
-    with path.open("rb") as file:
-        # A mapped file takes only page cache, which the kernel can have back at any time.
-        if os.fstat(file.fileno()).st_size > 16 * MIB:
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-        return _drain(file)
-
-
-def _drain(stream: BinaryIO) -> bytearray:
-    """Read to the end, or until it is clear that the stream is over the limit."""
-    data = bytearray()
-    while len(data) <= MAX_BYTES and (chunk := stream.read(MIB)):
-        data += chunk
-    return data
+        raise InputError(name, error.strerror or "cannot be read") from None

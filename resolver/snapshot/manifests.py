@@ -1,149 +1,152 @@
-"""Find the Kubernetes objects in a JSON document, which may be one object or lists of them."""
+"""Find the Kubernetes objects in a document, which may be one object or lists of them."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import msgspec
+from msgspec import Raw, Struct, field
 
-from resolver.snapshot.errors import MAX_DEPTH, InputError, NotKubernetes, TooDeep
-
-
-class DumpedObject(msgspec.Struct, frozen=True):
-    """One object. Its body has a string `apiVersion` and `kind`, and a dict `metadata`."""
-
-    place: str
-    body: dict[str, Any]
-
-
-class EmptyList(msgspec.Struct, frozen=True):
-    """A typed list with no items: proof that the dump covers this kind."""
-
-    api_version: str
-    kind: str
-
+from resolver.snapshot.errors import InputError, NotKubernetes
+from resolver.snapshot.items import DumpedObject, EmptyList, Item, Kindless, Listing
+from resolver.snapshot.limits import MAX_LIST_LEVELS, check_count, check_size
+from resolver.snapshot.outline import Document, Entries, ListOutline, Outline, Outliner
 
 # Replies of the API server that only look like objects.
 _REPLIES = {
     ("v1", "Status"): "this is a status reply from the API server, not an object",
     ("meta.k8s.io/v1", "Table"): "this is a table; use kubectl get -o json or -o yaml",
-    ("meta.k8s.io/v1", "PartialObjectMetadata"): "a metadata-only object does not say its kind",
 }
-
-_outline = msgspec.json.Decoder(dict[str, msgspec.Raw] | list[msgspec.Raw])
-
-
-def manifests(document: msgspec.Raw, place: str) -> Iterator[DumpedObject | EmptyList]:
-    try:
-        yield from _objects(_decode_all_but_items(document, place), place, {})
-    except RecursionError:
-        raise TooDeep(place) from None
+_METADATA_ONLY = "PartialObjectMetadata"
 
 
-def _objects(value: Any, place: str, implied: dict[str, str]) -> Iterator[DumpedObject | EmptyList]:
-    """`implied` is the apiVersion and kind that a typed list lets its items leave out."""
-    if isinstance(value, list):
-        yield from _items(value, place, {})
-    elif not isinstance(value, dict):
-        raise NotKubernetes(place, "not a Kubernetes object: expected apiVersion, kind, metadata")
-    else:
-        for field, default in implied.items():
-            value[field] = value.get(field) or default
-        if _is_list(value):
-            yield from _list(value, place)
+class _Names(Struct, rename="camel"):
+    """Of an object's metadata or a list's, what tells the two apart."""
+
+    name: str | None = None
+    generate_name: str | None = None
+    namespace: str | None = None
+    next_page: str | None = field(name="continue", default=None)
+
+
+class _Context(Struct, frozen=True):
+    """What a list says about its items."""
+
+    level: int = 0
+    listing: Listing | None = None
+    api_version: str = ""
+    kind: str = ""
+    only_objects: bool = False
+    """In a Kubernetes list anything else is damage, which not even a bundle may pass over."""
+
+
+_string = msgspec.json.Decoder(str).decode
+_names = msgspec.json.Decoder(_Names).decode
+
+
+class Finder:
+    """`skip_others` passes over what is not Kubernetes'; otherwise that raises NotKubernetes."""
+
+    def __init__(self, outliner: Outliner, *, skip_others: bool) -> None:
+        self._outliner = outliner
+        self._skip_others = skip_others
+
+    def items(self, document: Document | None, place: str) -> Iterator[Item]:
+        return self._find(document, place, _Context())
+
+    def _find(self, value: Document | None, place: str, context: _Context) -> Iterator[Item]:
+        self._outliner.step()
+        try:
+            if value is None:
+                raise _not_an_object(place, "expected apiVersion, kind, metadata")
+            if isinstance(value, tuple):
+                yield from self._each(value, place, _Context(context.level, Listing(place)))
+            else:
+                yield from self._object_or_list(value, place, context)
+        except NotKubernetes as error:
+            if context.only_objects:
+                raise InputError(error.place, error.cause) from None
+            if not self._skip_others:
+                raise
+
+    def _each(self, entries: Entries, place: str, context: _Context) -> Iterator[Item]:
+        for number, entry in enumerate(entries, 1):
+            yield from self._find(entry, f"{place}, item {number}", context)
+
+    def _object_or_list(
+        self, value: Outline | ListOutline, place: str, context: _Context
+    ) -> Iterator[Item]:
+        limit = self._outliner.limits.metadata_bytes
+        check_size(len(value.metadata), limit, f"{place}, metadata")
+        api_version = _text(value.api_version) or context.api_version
+        kind = _text(value.kind) or context.kind
+        if _is_list(value, kind):
+            yield from self._list(value, place, api_version, kind, context.level + 1)
         else:
-            yield _manifest(value, place)
+            yield _object(value, place, context.listing, api_version, kind)
+
+    def _list(
+        self, value: Outline | ListOutline, place: str, api_version: str, kind: str, level: int
+    ) -> Iterator[Item]:
+        check_count(level, MAX_LIST_LEVELS, "levels of lists within lists", place)
+        if api_version and not kind and not value.metadata:
+            # kubectl writes a list's kind after its items, and YAML is valid wherever a line ends.
+            raise InputError(place, "a list that ends before its `kind`: the file is cut short")
+        try:
+            items = value.items or ()
+            entries = self._outliner.entries(items) if isinstance(items, Raw) else items
+        except (msgspec.ValidationError, UnicodeDecodeError):
+            failure = InputError if kind else NotKubernetes
+            raise failure(place, "`items` is not a list of objects") from None
+        listing = Listing(place, whole=not _names_in(value.metadata).next_page)
+        item_kind = kind.removesuffix("List") if api_version else ""
+        if item_kind and listing.whole and not entries:
+            yield EmptyList(api_version, item_kind)
+        context = _Context(level, listing, api_version if item_kind else "", item_kind, bool(kind))
+        yield from self._each(entries, place, context)
 
 
-def _is_list(body: dict[str, Any]) -> bool:
+def _is_list(value: Outline | ListOutline, kind: str) -> bool:
     """A custom resource may have `items`, or be an AllowList, but then it also has a name."""
-    kind, metadata = body.get("kind"), body.get("metadata")
     if kind == "List":
         return True
-    named = isinstance(metadata, dict) and (metadata.get("name") or metadata.get("generateName"))
-    return isinstance(kind, str) and kind.endswith("List") and not named
+    if kind and not kind.endswith("List"):
+        return False
+    names = _names_in(value.metadata)
+    has_items = value.items is not msgspec.UNSET and value.items != Raw()
+    # Discovery's APIResourceList has neither items nor metadata.
+    return (has_items or bool(kind and value.metadata)) and not (names.name or names.generate_name)
 
 
-def _list(body: dict[str, Any], place: str) -> Iterator[DumpedObject | EmptyList]:
-    api_version, kind = body.get("apiVersion"), body["kind"].removesuffix("List")
-    items = body.get("items")
-    if not isinstance(items, list | None):
-        raise InputError(place, "`items` is not a list")
-    typed = kind and api_version and isinstance(api_version, str)
-    implied = {"apiVersion": str(api_version), "kind": kind} if typed else {}
-    if implied and not items:
-        yield EmptyList(implied["apiVersion"], kind)
-    try:
-        yield from _items(items or [], place, implied)
-    except NotKubernetes as error:
-        # Inside a Kubernetes list this is damage, which not even a folder may pass over.
-        raise InputError(error.place, error.cause) from None
-
-
-def _items(
-    items: list[Any], place: str, implied: dict[str, str]
-) -> Iterator[DumpedObject | EmptyList]:
-    for number, item in enumerate(items, 1):
-        item_place = f"{place}, item {number}"
-        value = _decode(item, item_place) if isinstance(item, msgspec.Raw) else item
-        yield from _objects(value, item_place, implied)
-
-
-def _manifest(body: dict[str, Any], place: str) -> DumpedObject:
-    if "apiVersion" in body and "items" in body and "metadata" not in body:
-        # kubectl writes a list's kind after its items, and YAML is valid wherever a line ends.
-        raise InputError(place, "a list that ends before its `kind`: the file is cut short")
-    for field in ("apiVersion", "kind"):
-        if not body.get(field) or not isinstance(body[field], str):
-            raise NotKubernetes(place, f"not a Kubernetes object: it needs a string `{field}`")
-    if reply := _REPLIES.get((body["apiVersion"], body["kind"])):
+def _object(
+    value: Outline | ListOutline, place: str, listing: Listing | None, api_version: str, kind: str
+) -> DumpedObject | Kindless:
+    if not api_version or kind in ("", _METADATA_ONLY):
+        names = _names_in(value.metadata)
+        if name := names.name or names.generate_name:
+            return Kindless(place, names.namespace or "", name)
+        raise _not_an_object(
+            place, f"it needs a string `{'kind' if api_version else 'apiVersion'}`"
+        )
+    if reply := _REPLIES.get((api_version, kind)):
         raise NotKubernetes(place, reply)
-    if not isinstance(body.get("metadata"), dict):
-        raise NotKubernetes(place, "not a Kubernetes object: it needs a mapping `metadata`")
-    return DumpedObject(place, body)
+    if bytes(memoryview(value.metadata)[:1]) != b"{":
+        raise _not_an_object(place, "it needs a mapping `metadata`")
+    return DumpedObject(place, listing, api_version, kind, value.metadata, value.spec, value.status)
 
 
-def _decode_all_but_items(document: msgspec.Raw, place: str) -> Any:
-    """Leave a list's items as text, so that only one at a time takes the room of an object."""
+def _not_an_object(place: str, cause: str) -> NotKubernetes:
+    return NotKubernetes(place, f"not a Kubernetes object: {cause}")
+
+
+def _text(json: Raw) -> str:
+    """Empty unless it is a string."""
     try:
-        outline = _outline.decode(document)
-        if isinstance(outline, list):
-            return outline
-        if (items := outline.pop("items", None)) is not None:
-            body = {key: _decode(value, place) for key, value in outline.items()}
-            if _is_list(body):
-                return body | {"items": msgspec.json.decode(items, type=list[msgspec.Raw])}
+        return _string(json) if json else ""
     except (msgspec.DecodeError, UnicodeDecodeError):
-        pass  # It has some other shape, which is judged once it is decoded in full.
-    return _decode(document, place)
+        return ""
 
 
-def _decode(raw: msgspec.Raw, place: str) -> Any:
-    text = bytes(raw)
+def _names_in(metadata: Raw) -> _Names:
     try:
-        value = msgspec.json.decode(text)
-    except UnicodeDecodeError:
-        raise InputError(place, "the text is not valid UTF-8") from None
-    except msgspec.DecodeError as error:
-        raise InputError(place, f"invalid JSON: {str(error).partition(' - at ')[0]}") from None
-    # Counting brackets is much quicker than the walk, and clears most objects.
-    if text.count(b"{") + text.count(b"[") > MAX_DEPTH and _depth(value) > MAX_DEPTH:
-        raise TooDeep(place)
-    return value
-
-
-def _depth(value: Any) -> int:
-    depth, level = 0, [value] if type(value) in (dict, list) else []
-    while level:
-        depth += 1
-        level = [
-            child
-            for parent in level
-            for child in (parent.values() if type(parent) is dict else parent)
-            if type(child) is dict or type(child) is list
-        ]
-    return depth
-
-
-def json_of(item: DumpedObject) -> bytes | msgspec.Raw:
-    """The object's JSON text, with `apiVersion` and `kind` filled in where its list had them."""
-    return msgspec.json.encode(item.body)
+        return _names(metadata)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        return _Names()

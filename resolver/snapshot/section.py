@@ -1,15 +1,26 @@
 """The stretches of a file that hold documents: all of it, but for any container logs."""
 
 import codecs
+import mmap
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from resolver.snapshot.encoding import Buffer
-from resolver.snapshot.errors import MIB, InputError
+from resolver.snapshot.errors import InputError
+from resolver.snapshot.limits import MIB
+
+Buffer = bytes | mmap.mmap
 
 # `kubectl cluster-info dump` prints each container's log between two such lines.
 _LOG_START = b"\n==== START logs for "
 _LOG_END = b"==== END logs for "
+
+_WINDOW = 16 * MIB
+
+
+def release(text: Buffer) -> None:
+    """Give back the pages of a mapped file, which count as resident. They return when read."""
+    if isinstance(text, mmap.mmap) and hasattr(mmap, "MADV_DONTNEED"):
+        text.madvise(mmap.MADV_DONTNEED)
 
 
 @dataclass(frozen=True)
@@ -23,6 +34,9 @@ class Section:
 
     def view(self) -> memoryview:
         return memoryview(self.text)[self.start : self.end]
+
+    def holds(self, needle: bytes) -> bool:
+        return _find(self.text, needle, self.start, self.end) >= 0
 
     def place_of_line(self, line: int, column: int) -> str:
         """Name a place that is counted from zero, from the start of the section."""
@@ -39,18 +53,30 @@ class Section:
 
 def sections(text: Buffer, name: str) -> Iterator[Section]:
     start = len(codecs.BOM_UTF8) if text[:3] == codecs.BOM_UTF8 else 0
-    while (log := text.find(_LOG_START, start)) >= 0:
+    while (log := _find(text, _LOG_START, start, len(text))) >= 0:
         section = Section(name, text, start, log + 1)
         yield section
         # The closing line repeats the opening one. A log may hold other lines that look like it,
         # and need not end with a newline.
         container = text[log + len(_LOG_START) : _end_of_line(text, log + 1)].rstrip()
-        closing = text.find(_LOG_END + container, log)
+        closing = _find(text, _LOG_END + container, log, len(text))
         if closing < 0:
-            place = section.place_of_byte(section.end - start)
-            raise InputError(place, "this container log never ends: the file is cut short")
+            raise InputError(
+                section.place_of_byte(section.end - start),
+                "this container log never ends: the output of `kubectl cluster-info dump` is cut "
+                "short inside it, and later namespaces are missing. To read what came before, "
+                "delete everything from this line on",
+            )
         start = _end_of_line(text, closing)
     yield Section(name, text, start, len(text))
+
+
+def _find(text: Buffer, needle: bytes, start: int, end: int) -> int:
+    for at in range(start, end, _WINDOW):
+        if (found := text.find(needle, at, min(at + _WINDOW + len(needle), end))) >= 0:
+            return found
+        release(text)
+    return -1
 
 
 def _end_of_line(text: Buffer, start: int) -> int:

@@ -1,122 +1,152 @@
 """A dump of a cluster, standing in for its API server."""
 
 from collections.abc import Collection
-from typing import Any
+from itertools import chain
+from pathlib import PurePath
 
 import msgspec
 from msgspec import structs
 
-from resolver.graph.kinds import (
-    POD,
-    WELL_KNOWN,
-    GroupKind,
-    Resource,
-    RestMapper,
-    group_kind,
-    version_of,
-)
+from resolver.graph.kinds import WELL_KNOWN, GroupKind, Resource, RestMapper, version_of
 from resolver.graph.records import Record
-from resolver.kube.errors import InternalError, NotInSnapshot, Undecodable
-from resolver.kube.metadata import shape_of
+from resolver.kube.errors import InternalError, NotInSnapshot
 from resolver.kube.projection import METADATA_ONLY, Projection
-from resolver.kube.selectors import Selector, field_at, well_known_selector
+from resolver.kube.selectors import Selector, field_at
 from resolver.kube.source import Sink
-from resolver.snapshot import DumpedObject, InputError, read_path
-from resolver.snapshot.builtin_kinds import BUILTIN_KINDS, plural_of
-from resolver.snapshot.crd import CRD, Scale, defined_by
+from resolver.snapshot.builtin_kinds import BUILTIN, plural_of
+from resolver.snapshot.contents import Contents
+from resolver.snapshot.coverage import EVERYWHERE, covered
+from resolver.snapshot.crd import Scale
+from resolver.snapshot.errors import InputError
+from resolver.snapshot.files import files_at, name_of
+from resolver.snapshot.items import Kindless
+from resolver.snapshot.reading import NO_KIND, no_objects
+from resolver.snapshot.uids import refuse_scrubbed_uids
 
-_BUILTIN = RestMapper(BUILTIN_KINDS).resources
+_NAMESPACE = GroupKind("", "Namespace")
+_MOST_NAMED = 5
 
 
 class Snapshot:
-    """A `Source`. It takes itself to be complete for each kind that it has at all."""
+    """A `Source`. It proves an object absent only where it covers the object's kind."""
 
     LACKS_KIND = "The snapshot holds no objects of this kind; dump that kind too."
 
-    def __init__(self, path: str, projection: Projection = METADATA_ONLY) -> None:
+    def __init__(
+        self, path: str, projection: Projection = METADATA_ONLY, *, skip_unreadable: bool = False
+    ) -> None:
         """Raises InputError."""
-        self._projection = projection
-        self._records: dict[GroupKind, dict[tuple[str, str], Record]] = {}
-        self._api_versions: dict[GroupKind, set[str]] = {}
-        self._defined: dict[GroupKind, tuple[Resource, Scale | None]] = {}
-        self._selectors: dict[str, str] = {}
-        # A CRD may come after its objects, so what /scale would read cannot be picked out yet.
-        self._custom_objects: dict[str, bytes] = {}
-        for item in read_path(path):
-            if isinstance(item, DumpedObject):
-                self._add(item)
-            else:
-                self._cover(item.api_version, item.kind)
-        described = _BUILTIN | {kind: resource for kind, (resource, _) in self._defined.items()}
-        seen = [self._as_seen(kind, described.get(kind)) for kind in self._records]
+        contents, failures = _load(path, projection, skip_unreadable)
+        self._contents = contents
+        records = chain.from_iterable(each.values() for each in contents.records.values())
+        refuse_scrubbed_uids(records, name_of(path))
+
+        described = BUILTIN | {kind: each for kind, (each, _) in contents.definitions.items()}
+        seen = [self._as_seen(kind, described.get(kind)) for kind in contents.records]
         self._mapper = RestMapper([*described.values(), *seen])
+
+        cluster_scoped = {resource.kind for resource in seen if not resource.namespaced}
+        self._covered = covered(contents.files, [each for each, _ in failures], cluster_scoped)
+        self._namespaces = {name for _, name in contents.records.get(_NAMESPACE, ())}
+        self._namespaces.update(*(file.namespaces for file in contents.files))
+        self.unread = [
+            *(f"Skipped {error}." for _, error in failures),
+            *(_left_out(name, objects) for name, objects in contents.kindless.items()),
+        ]
+        """A sentence on each file that was left out, wholly or in part."""
+
+    def gap(self, resource: Resource, namespace: str) -> str | None:
+        """Why the objects of this kind in `namespace` (empty: anywhere) may not all be here."""
+        if resource.kind not in self._contents.records:
+            return self.LACKS_KIND
+        scopes = self._covered.get(resource.kind, set())
+        if EVERYWHERE in scopes:
+            return None
+        if resource.namespaced and (asked := {namespace} if namespace else self._namespaces):
+            if not (lacking := sorted(asked - scopes)):
+                return None
+            return (
+                f"The snapshot does not cover this kind in {_some(lacking)}; dump it there too, or "
+                "with -A."
+            )
+        return "The snapshot holds no whole list of this kind."
 
     async def discover(self, groups: Collection[str] | None = None) -> RestMapper:
         return self._mapper
 
     async def get(self, resource: Resource, namespace: str, name: str) -> Record | None:
-        return self._records_of(resource).get((namespace, name))
+        if record := self._contents.records.get(resource.kind, {}).get((namespace, name)):
+            return record
+        if gap := self.gap(resource, namespace):
+            raise NotInSnapshot(gap)
+        if (namespace, name) in self._contents.unidentified:
+            raise NotInSnapshot("An object of this name in the snapshot has no kind or no uid.")
+        return None
 
     async def list(self, resource: Resource, namespace: str, sink: Sink) -> str:
-        records = self._records_of(resource).values()
-        sink.add([record for record in records if namespace in ("", record.namespace)])
+        """For all namespaces it gives what there is, and `gap` says whether that is all."""
+        records = self._contents.records.get(resource.kind)
+        if (records is None or namespace) and (gap := self.gap(resource, namespace)):
+            raise NotInSnapshot(gap)
+        sink.add([each for each in (records or {}).values() if namespace in ("", each.namespace)])
         return ""
 
     async def selector(self, resource: Resource, namespace: str, name: str) -> Selector:
-        uid = self._records_of(resource)[namespace, name].uid
+        contents = self._contents
+        uid = contents.records[resource.kind][namespace, name].uid
         if resource.kind in WELL_KNOWN:
-            return Selector(uid, self._selectors[uid])
-        scale = self._defined[resource.kind][1] or Scale()
-        body = msgspec.json.decode(self._custom_objects[uid])
+            return Selector(uid, contents.selectors[uid])
+        scale = contents.definitions[resource.kind][1] or Scale()
+        try:
+            body = msgspec.json.decode(contents.custom[uid])
+        except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
+            raise InternalError("the object's spec or status cannot be decoded") from None
         if field_at(body, scale.spec_replicas_path) is None:
             raise InternalError(f"the field {scale.spec_replicas_path} is not set")
         return Selector(uid, str(field_at(body, scale.label_selector_path) or ""))
 
-    def _records_of(self, resource: Resource) -> dict[tuple[str, str], Record]:
-        if resource.kind not in self._records:
-            raise NotInSnapshot(self.LACKS_KIND)
-        return self._records[resource.kind]
-
-    def _cover(self, api_version: str, kind_name: str) -> dict[tuple[str, str], Record]:
-        kind = group_kind(api_version, kind_name)
-        self._api_versions.setdefault(kind, set()).add(api_version)
-        return self._records.setdefault(kind, {})
-
-    def _add(self, manifest: DumpedObject) -> None:
-        body = manifest.body
-        kind = group_kind(body["apiVersion"], body["kind"])
-        try:
-            record = msgspec.convert(body, shape_of(kind, self._projection)).record(
-                kind, self._projection
-            )
-            self._note_details(record, body)
-        except (msgspec.ValidationError, Undecodable) as error:
-            raise InputError(manifest.place, f"not a valid {kind.kind}: {error}") from None
-        if record.uid and record.name:
-            self._cover(body["apiVersion"], body["kind"])[record.namespace, record.name] = record
-        elif kind == POD.kind or kind in WELL_KNOWN or record.owners:
-            # Others, such as metrics, may rightly have no uid, and take no part in ownership.
-            raise InputError(
-                manifest.place,
-                f"the {kind.kind} has no metadata.name or no metadata.uid. A snapshot holds stored "
-                "objects, as `kubectl get -o yaml` prints them; for manifests, use `check -f`",
-            )
-
-    def _note_details(self, record: Record, body: dict[str, Any]) -> None:
-        if record.kind in WELL_KNOWN:
-            self._selectors[record.uid] = well_known_selector(record.kind, body)
-        elif record.kind == CRD:
-            if body.get("spec") and (definition := defined_by(body["spec"])):
-                self._defined[definition[0].kind] = definition
-        elif record.kind not in _BUILTIN:
-            fields = {key: body.get(key) for key in ("spec", "status")}
-            self._custom_objects[record.uid] = msgspec.json.encode(fields)
-
     def _as_seen(self, kind: GroupKind, described: Resource | None) -> Resource:
-        api_versions = self._api_versions[kind]
+        api_versions = self._contents.api_versions[kind]
         if described:
             versions = frozenset({*(described.versions or ()), *map(version_of, api_versions)})
             return structs.replace(described, versions=versions)
-        records = self._records[kind]
+        records = self._contents.records[kind]
         namespaced = not records or any(namespace for namespace, _ in records)
         return Resource(kind, max(api_versions), plural_of(kind.kind), namespaced, scalable=None)
+
+
+def _load(
+    path: str, projection: Projection, skip_unreadable: bool
+) -> tuple[Contents, list[tuple[PurePath, str]]]:
+    """Also returns each file that was skipped, with its error."""
+    contents, failures, is_bundle = Contents(), [], True
+    for file in files_at(path):
+        is_bundle = file.path is not None
+        try:
+            contents.update(Contents.of(file, projection))
+        except InputError as error:
+            if file.path is None:
+                raise
+            if not skip_unreadable:
+                advice = "To go on without this file, add --skip-unreadable"
+                raise InputError(error.place, f"{error.cause}. {advice}") from None
+            failures.append((file.path, str(error)))
+    if not contents.records:
+        if failures:
+            raise InputError(name_of(path), f"no file can be read. The first: {failures[0][1]}")
+        if contents.kindless:
+            raise InputError(next(iter(contents.kindless.values()))[0].place, NO_KIND)
+        if is_bundle:
+            raise no_objects(path)
+    return contents, failures
+
+
+def _left_out(file: str, objects: list[Kindless]) -> str:
+    count = "1 object has" if len(objects) == 1 else f"{len(objects):,} objects have"
+    names = _some([each.name for each in objects])
+    return f"In {file}, {count} metadata but no apiVersion or no kind: {names}."
+
+
+def _some(names: list[str]) -> str:
+    more = len(names) - _MOST_NAMED
+    return ", ".join(names[:_MOST_NAMED]) + (f" and {more:,} more" if more > 0 else "")

@@ -11,7 +11,8 @@ from typing import Any
 import msgspec
 import yaml
 
-from resolver.snapshot.errors import MAX_ALIAS_BYTES, MAX_DEPTH, InputError, InputTooLarge, TooDeep
+from resolver.snapshot.errors import InputError, InputTooLarge
+from resolver.snapshot.limits import MAX_ALIAS_BYTES, Limits, check_count
 from resolver.snapshot.section import Section
 
 _WORDS: dict[str, bool | None] = {
@@ -32,24 +33,18 @@ _BASES = {"decimal": 10, "octal": 8, "hex": 16}
 _TYPED_TAGS = {f"tag:yaml.org,2002:{name}" for name in ("bool", "float", "int", "null")}
 
 
-def yaml_documents(section: Section) -> Iterator[msgspec.Raw]:
+def yaml_documents(section: Section, limits: Limits) -> Iterator[msgspec.Raw]:
     try:
-        yield from _Converter(section).documents()
+        yield from _Converter(section, limits).documents()
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark
         place = section.place_of_line(mark.line, mark.column) if mark else section.name
-        if error.problem == "exceeded maximum nesting depth":
-            # Newer versions of libyaml have a limit too, and read ahead of us.
-            raise TooDeep(place) from None
         raise InputError(place, f"invalid YAML: {error.problem}") from None
     except yaml.reader.ReaderError as error:
         place = section.place_of_byte(error.position)
         raise InputError(place, f"not YAML or JSON text: {error.reason}") from None
     except UnicodeDecodeError:
         raise InputError(section.name, "invalid YAML: a tag is not valid UTF-8") from None
-    except RecursionError:
-        # Aliases can stack up levels that the text does not have.
-        raise TooDeep(section.name) from None
 
 
 class _Stream:
@@ -64,10 +59,13 @@ class _Stream:
 
 
 class _Converter:
-    def __init__(self, section: Section) -> None:
+    def __init__(self, section: Section, limits: Limits) -> None:
         self._section = section
+        self._limits = limits
+        self._held = 0  # The values that are in memory as Python objects.
         self._next: Any = yaml.CBaseLoader(_Stream(section.view())).get_event
         self._anchors: dict[str, tuple[Any, int]] = {}  # The value, and its length written out.
+        self._anchored = 0
         self._repeated = 0
         self._last_end: Any = None  # The event that closed the latest mapping or sequence.
 
@@ -75,6 +73,7 @@ class _Converter:
         while (event := self._next()) is not None:
             if type(event) is yaml.DocumentStartEvent:
                 self._anchors.clear()
+                self._held = 0
                 document = self._value(self._next(), 0, packed=True)
                 if document is not None:
                     yield _pack(document)
@@ -83,13 +82,14 @@ class _Converter:
         """Read the node that `event` opens. A `packed` sequence keeps its entries as JSON text."""
         kind = type(event)
         repeated = self._repeated
+        self._held += 1
+        if self._held > self._limits.yaml_values:
+            check_count(self._held, self._limits.yaml_values, "values", self._place(event))
         value: Any
         if kind is yaml.ScalarEvent:
             value, end = _scalar(event), event
         elif kind is yaml.AliasEvent:
             return self._alias(event)
-        elif depth >= MAX_DEPTH:
-            raise TooDeep(self._place(event))
         elif kind is yaml.MappingStartEvent:
             value, end = self._mapping(depth), self._last_end
         else:
@@ -97,15 +97,24 @@ class _Converter:
         if event.anchor is not None:
             length = end.end_mark.index - event.start_mark.index + self._repeated - repeated
             self._anchors[event.anchor] = (value, length)
+            self._anchored += 1
         return value
 
     def _sequence(self, depth: int, packed: bool) -> list[Any]:
         entries = []
         while type(event := self._next()) is not yaml.SequenceEndEvent:
-            entry = self._value(event, depth + 1)
-            entries.append(_pack(entry) if packed else entry)
+            entries.append(
+                self._packed(event, depth + 1) if packed else self._value(event, depth + 1)
+            )
         self._last_end = event
         return entries
+
+    def _packed(self, event: Any, depth: int) -> msgspec.Raw:
+        held, anchored = self._held, self._anchored
+        text = _pack(self._value(event, depth))
+        if self._anchored == anchored:  # An anchor keeps its values in memory.
+            self._held = held + 1
+        return text
 
     def _mapping(self, depth: int) -> dict[str, Any]:
         mapping: dict[str, Any] = {}
@@ -144,7 +153,7 @@ class _Converter:
             raise InputError(self._place(event), "an alias with no finished anchor before it")
         value, length = self._anchors[event.anchor]
         self._repeated += length
-        limit = MAX_ALIAS_BYTES + self._section.end - self._section.start
+        limit = min(MAX_ALIAS_BYTES + len(self._section.view()), self._limits.alias_bytes)
         if self._repeated > limit:
             raise InputTooLarge(
                 self._place(event), f"aliases expand past the limit of {limit:,} bytes"

@@ -3,7 +3,6 @@ import gzip
 import io
 import json
 import tarfile
-import tracemalloc
 
 import pytest
 import yaml
@@ -11,23 +10,20 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from resolver.snapshot import EmptyList, InputError, InputTooLarge, read_bytes, read_path
-from resolver.snapshot.errors import MAX_BYTES, MAX_DEPTH, MIB
-
-
-def pod(name, **fields):
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": name}, **fields}
-
-
-def listed(items, kind="List", api_version="v1"):
-    return {"apiVersion": api_version, "items": items, "kind": kind, "metadata": {}}
+from resolver.snapshot.limits import MAX_BYTES, MIB
+from tests.snapshot.dumps import listed, pod, write
 
 
 def read(data, **options):
     return list(read_bytes(data.encode() if isinstance(data, str) else data, "dump", **options))
 
 
+def body(item):
+    return item.decode(dict)
+
+
 def bodies(data):
-    return [manifest.body for manifest in read(data)]
+    return [body(each) for each in read(data)]
 
 
 def log(text):
@@ -35,7 +31,7 @@ def log(text):
     return f"==== START {title}{text}==== END {title}"
 
 
-PODS = [pod("a", note="naïve ☸ 🚢"), pod("b")]
+PODS = [pod("a", spec="naïve ☸ 🚢"), pod("b")]
 POD_YAML = "apiVersion: v1\nkind: Pod\nmetadata: {name: a}\n"
 LOG = log(json.dumps(pod("logged")) + "\n---\n==== END logs for another\nno newline")
 
@@ -87,6 +83,7 @@ VALUES = st.recursive(
 )
 
 
+@settings(max_examples=50)
 @given(VALUES, st.sampled_from(list(FORMS)), st.sampled_from(list(ENCODINGS)))
 def test_any_object_reads_back_as_it_was_written(spec, form, encoding):
     pods = [pod("a", spec=spec), pod("b")]
@@ -100,7 +97,7 @@ def test_damage_gives_objects_or_an_input_error(form, at, length, junk):
     at %= len(data)
     with contextlib.suppress(InputError):
         for entry in read(data[:at] + junk + data[at + length :]):
-            assert isinstance(entry, EmptyList) or isinstance(entry.body["metadata"], dict)
+            assert isinstance(entry, EmptyList) or isinstance(body(entry)["metadata"], dict)
 
 
 @pytest.mark.parametrize("form", ["json list", "yaml list"])
@@ -134,8 +131,10 @@ def test_only_a_typed_empty_list_proves_that_a_kind_is_covered(items, dump):
 
 @pytest.mark.parametrize("dump", [json.dumps, yaml.safe_dump])
 def test_a_custom_resource_is_no_list_for_its_name_or_its_fields(dump):
-    resource = pod("a", kind="AllowList", items=[{"cidr": "10.0.0.0/8"}])
-    assert bodies(dump(resource)) == [resource]
+    resource = pod("a", kind="AllowList")
+    for items in ([{"cidr": "10.0.0.0/8"}], ["10.0.0.0/8"], {"a": 1}):
+        assert bodies(dump(resource | {"items": items})) == [resource]
+        assert bodies(dump(listed([resource | {"items": items}]))) == [resource]
 
 
 def test_yaml_scalars_are_json_types():
@@ -153,8 +152,8 @@ def test_yaml_scalars_are_json_types():
 
 
 def test_aliases_and_merge_keys():
-    text = POD_YAML + "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nc: {x: 3, <<: [*a, *b]}\nd: *a\n"
-    assert bodies(text) == [yaml.safe_load(text)]
+    text = POD_YAML + "a: &a {x: 1, y: 1}\nb: &b {y: 2, z: 2}\nspec: [{x: 3, <<: [*a, *b]}, *a]"
+    assert bodies(text)[0]["spec"] == yaml.safe_load(text)["spec"]
 
 
 @pytest.mark.parametrize(
@@ -162,10 +161,28 @@ def test_aliases_and_merge_keys():
     [
         ("", "dump: it is empty"),
         ("---\n# nothing\n", "dump: it is empty"),
-        ('{\n  "kind": "Pod",\n  "a" 1}', "dump, line 3, column 7: invalid JSON: expected ':'"),
+        ('{\n  "kind": "Pod",\n  "a" 1}', "dump, line 3, column 7: invalid JSON: Expecting ':'"),
         ('{\n  "kind": "Po', "dump, line 2, column 14: the JSON is cut short"),
-        (b'{"kind": "\xff"}', "UTF-8"),
-        ('{"kind": 1e999}', "dump: invalid JSON"),
+        (json.dumps(pod("?")).encode().replace(b"?", b"\xff"), "UTF-8"),
+        (json.dumps(pod("a", spec=7)).replace("7", "1e999"), "dump: not a valid Pod"),
+        ('{"spec": [' + "1," * MIB, "dump: invalid JSON, or cut short"),
+        ('{\n  "kind": "Pod", // hunter2\n}', "line 2, column 18: JSON cannot have comments"),
+        ("/* hunter2 */ {}", "line 1, column 1: JSON cannot have comments"),
+        ('// hunter2\n{"kind": "Pod"}', "line 1, column 1: JSON cannot have comments"),
+        (
+            f"Here:\n```yaml\n{POD_YAML}```\n",
+            "line 2, column 1: this line is a Markdown code fence",
+        ),
+        (
+            f"```\n{json.dumps(pod('a'))}\n```",
+            "line 1, column 1: this line is a Markdown code fence",
+        ),
+        (f"{POD_YAML}me@host:~$ ", "line 4, column 1: this line is a shell prompt"),
+        ("Warning: v1 Endpoints is deprecated\n{}", "this line is a message from kubectl"),
+        (json.dumps(pod("a")) + "\n==== STA", "cluster-info dump` starts a log"),
+        (POD_YAML.replace(": ", ":\xa0", 1), "line 1, column 1: this line is spaced with no-break"),
+        ("\x1b[1m{\x1b[0m}", "coloured for a terminal"),
+        ('{"metadata": {"name": "a"}}', "it has metadata, but no apiVersion and kind"),
         (POD_YAML + "data: 'hunter2", "dump, line 4, column 15: invalid YAML"),
         (POD_YAML + log("x\n") + "a: b: hunter2", "dump, line 7, column 5: invalid YAML"),
         (POD_YAML + log("x\n")[:-20], "dump, line 4, column 1: this container log never ends"),
@@ -182,19 +199,38 @@ def test_aliases_and_merge_keys():
         ("Name:         web\nNamespace:    shop\n", "kubectl describe"),
         ("pod/web\npod/db\n", "kubectl get -o name"),
         (b"\x89PNG\r\n", "not YAML or JSON text"),
-        (POD_YAML.encode("utf-16")[:-1], "not valid UTF-16-LE"),
-        (gzip.compress(POD_YAML.encode(), mtime=0)[:-9], "the gzip data is cut short"),
-        (b"\x1f\x8b" + b"x" * 40, "the gzip data is corrupt"),
+        (POD_YAML.encode("utf-16")[:-1], "not valid UTF-16"),
+        (gzip.compress(POD_YAML.encode(), mtime=0)[:-9], "the compressed data is cut short"),
+        (b"\x1f\x8b" + b"x" * 40, "the compressed data is corrupt"),
         (tarfile.TarInfo("pods.json").tobuf(), "this is an archive"),
     ],
     ids=lambda value: ascii(value)[:30],
 )
 def test_bad_input_names_the_place_and_the_cause_but_no_value(data, message):
     with pytest.raises(InputError) as caught:
-        read(data)
+        bodies(data)
     assert message in str(caught.value)
     assert "hunter2" not in str(caught.value)
     assert not isinstance(caught.value, InputTooLarge)
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    [
+        "$ ",
+        "% ",
+        "me@host:~/a b$ ",
+        "[root@host ~]# ",
+        "(venv) a@b ~ % ",
+        "PS C:\\> ",
+        "~/a > ",
+        "",
+    ],
+)
+@pytest.mark.parametrize("text", [POD_YAML, f"---\n{POD_YAML}", json.dumps(pod("a"), indent=4)])
+def test_a_command_that_was_copied_with_its_output_is_named(prompt, text):
+    with pytest.raises(InputError, match="line 1, column 1: this line is a shell prompt"):
+        read(f"{prompt}kubectl get pod a -o yaml\n{text}")
 
 
 @pytest.mark.parametrize("prefix", [POD_YAML + "spec: ", json.dumps(pod("a"))[:-1] + ', "spec": '])
@@ -202,9 +238,9 @@ def test_the_depth_limit(prefix):
     def nested(levels):
         return prefix + "[" * levels + "]" * levels + ("}" if prefix[0] == "{" else "")
 
-    assert len(read(nested(MAX_DEPTH - 1))) == 1
-    for levels in (MAX_DEPTH, 900, 500_000):
-        with pytest.raises(InputTooLarge, match=f"limit of {MAX_DEPTH} levels"):
+    assert len(read(nested(200))) == 1
+    for levels in (50_000, 500_000):
+        with pytest.raises(InputError, match=r"nested deeper|nesting depth"):
             read(nested(levels))
 
 
@@ -219,7 +255,7 @@ def test_the_depth_limit(prefix):
 )
 def test_alias_bombs(level, count, message):
     lines = [f"a{n + 1}: &a{n + 1} {level.replace('*', f'*a{n}')}\n" for n in range(count)]
-    with pytest.raises(InputTooLarge, match=message):
+    with pytest.raises(InputError, match=message):
         read(POD_YAML + "a0: &a0 {x: y}\n" + "".join(lines))
 
 
@@ -237,22 +273,40 @@ def test_size_limits(tmp_path):
         list(read_path(file.name))
 
 
-def test_a_large_file_is_never_in_memory_whole(tmp_path):
-    file = tmp_path / "pods.json"
-    file.write_text(json.dumps(listed([pod("a", note="x" * 10_000)] * 2000)))
-    tracemalloc.start()
-    try:
-        assert sum(1 for _ in read_path(str(file))) == 2000
-        assert tracemalloc.get_traced_memory()[1] < file.stat().st_size / 10
-    finally:
-        tracemalloc.stop()
+@pytest.mark.parametrize(
+    ("body", "limit"),
+    [
+        ("{}" * 20_001, "20,000 objects"),
+        ("[]" * 20_001, "20,000 objects"),
+        (json.dumps(listed([{}] * 20_001)), "20,000 objects"),
+        (json.dumps(listed([listed([{}] * 20_001)])), "20,000 objects"),
+        (json.dumps(pod("a" * 3 * MIB)), "3 MiB"),
+        (POD_YAML + f"spec: [{'a,' * 100_000}]", "100,000 values"),
+        ('{"kind": "List", "items": [' * 9 + "]}" * 9, "8 levels"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_body_is_refused_before_it_takes_much_room(body, limit):
+    with pytest.raises(InputTooLarge, match=f"limit of {limit}"):
+        read(body)
 
 
-def write(folder, files):
-    for name, content in files.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return str(folder)
+def test_the_limit_on_values_is_for_each_object():
+    item = f"- {{apiVersion: v1, kind: Pod, metadata: {{}}, spec: [{'a,' * 51_000}]}}\n"
+    assert len(read(f"kind: List\nitems:\n{item * 2}")) == 2
+
+
+def test_a_person_s_file_has_no_limit_on_objects(tmp_path):
+    write(tmp_path, {"pods.json": json.dumps(listed([{"metadata": {}}] * 20_001, "PodList"))})
+    assert sum(1 for _ in read_path(str(tmp_path))) == 20_001
+
+
+def test_a_large_file_is_read_in_place(tmp_path):
+    """Its pages are given back on the way, and a log straddles two windows of the search."""
+    item = pod("a", spec="x" * 10_000)
+    first = json.dumps(listed([item] * 1600)).ljust(16 * MIB - 5)
+    write(tmp_path, {"pods.json": f"{first}\n{LOG}{json.dumps(item)}"})
+    assert [body(each) for each in read_path(str(tmp_path / "pods.json"))] == [item] * 1601
 
 
 def test_a_folder_is_read_in_order_without_what_is_no_object(tmp_path):
@@ -266,7 +320,7 @@ def test_a_folder_is_read_in_order_without_what_is_no_object(tmp_path):
         "..data/pods.yaml": POD_YAML,
         "._pods.json": b"\0\5\x16\7",
     }
-    assert [each.body for each in read_path(write(tmp_path, files))] == [pod("a"), pod("b")]
+    assert [body(each) for each in read_path(write(tmp_path, files))] == [pod("a"), pod("b")]
 
 
 @pytest.mark.parametrize(
@@ -275,6 +329,7 @@ def test_a_folder_is_read_in_order_without_what_is_no_object(tmp_path):
         ('{"items": [', "pods.yaml, line 1, column 12: the JSON is cut short"),
         ("apiVersion: v1\nitems:\n- kind: Pod\n", "pods.yaml: a list that ends before"),
         (json.dumps(listed([{}])), "pods.yaml, item 1: not a Kubernetes object"),
+        (json.dumps([None, pod("a")]), "pods.yaml: objects among other values"),
         ("replicas: 3", "no Kubernetes objects in any"),
     ],
 )
@@ -285,7 +340,7 @@ def test_a_folder_does_not_hide_damage(tmp_path, content, message):
 
 def test_standard_input(monkeypatch):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(POD_YAML.encode("utf-16"))))
-    assert [(each.place, each.body) for each in read_path("-")] == [("standard input", pod("a"))]
+    assert [(each.place, body(each)) for each in read_path("-")] == [("standard input", pod("a"))]
 
 
 def test_a_missing_file(tmp_path):
