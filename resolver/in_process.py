@@ -88,12 +88,18 @@ class Resolver(Methods):
     @classmethod
     @asynccontextmanager
     async def from_snapshot(
-        cls, path: str | PathLike[str], **settings: Unpack[SettingsKeywords]
+        cls,
+        path: str | PathLike[str],
+        *,
+        skip_unreadable: bool = False,
+        **settings: Unpack[SettingsKeywords],
     ) -> AsyncIterator[Self]:
-        """Answer from a dump: a file, a folder, or `-` for standard input."""
+        """Answer from a dump: a file, a folder, an archive, or `-` for standard input."""
         tuned = Settings.of(settings).unhurried(_UNLIMITED)
         try:
-            source = await asyncio.to_thread(Snapshot, fspath(path), tuned.projection)
+            source = await asyncio.to_thread(
+                Snapshot, fspath(path), tuned.projection, skip_unreadable=skip_unreadable
+            )
         except InputError as error:
             raise BadRequest(str(error)) from None
         async with cls._over(Cluster(source, tuned, "snapshot")) as resolver:

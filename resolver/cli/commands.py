@@ -69,13 +69,17 @@ def resolve(
     kubeconfig: o.Kubeconfig = None,
     context: o.Context = None,
     snapshot: o.Snapshot = None,
+    skip_unreadable: o.SkipUnreadable = False,
 ) -> None:
     """Show who controls a pod, or any other object."""
     from resolver.cli import one_shot
 
     work = partial(one_shot.resolve, subject, follow is not None)
     one_shot.run(
-        work, o.Origin(kubeconfig, context, snapshot), o.Scope(namespace, all_namespaces), output
+        work,
+        o.Origin(kubeconfig, context, snapshot, skip_unreadable),
+        o.Scope(namespace, all_namespaces),
+        output,
     )
 
 
@@ -90,13 +94,17 @@ def tree(
     kubeconfig: o.Kubeconfig = None,
     context: o.Context = None,
     snapshot: o.Snapshot = None,
+    skip_unreadable: o.SkipUnreadable = False,
 ) -> None:
     """Show what hangs below an object, and what a delete takes along."""
     from resolver.cli import one_shot
 
     work = partial(one_shot.tree, subject)
     one_shot.run(
-        work, o.Origin(kubeconfig, context, snapshot), o.Scope(namespace, all_namespaces), output
+        work,
+        o.Origin(kubeconfig, context, snapshot, skip_unreadable),
+        o.Scope(namespace, all_namespaces),
+        output,
     )
 
 
@@ -112,11 +120,15 @@ def audit(
     kubeconfig: o.Kubeconfig = None,
     context: o.Context = None,
     snapshot: o.Snapshot = None,
+    skip_unreadable: o.SkipUnreadable = False,
 ) -> None:
     """Find bad ownerReferences, in every kind that you may list."""
     from resolver.cli import one_shot
 
-    origin, scope = o.Origin(kubeconfig, context, snapshot), o.Scope(namespace, all_namespaces)
+    origin, scope = (
+        o.Origin(kubeconfig, context, snapshot, skip_unreadable),
+        o.Scope(namespace, all_namespaces),
+    )
     one_shot.run(one_shot.audit, origin, scope, output, expect_owner or ())
 
 
@@ -133,13 +145,17 @@ def check(
     kubeconfig: o.Kubeconfig = None,
     context: o.Context = None,
     snapshot: o.Snapshot = None,
+    skip_unreadable: o.SkipUnreadable = False,
 ) -> None:
     """Check the ownerReferences of manifests before they are applied."""
     from resolver.cli import one_shot
 
     if [*filename, snapshot].count("-") > 1:
         raise typer.BadParameter("standard input can be read only once")
-    origin, scope = o.Origin(kubeconfig, context, snapshot), o.Scope(namespace, all_namespaces)
+    origin, scope = (
+        o.Origin(kubeconfig, context, snapshot, skip_unreadable),
+        o.Scope(namespace, all_namespaces),
+    )
     one_shot.run(partial(one_shot.check, filename), origin, scope, output, expect_owner or ())
 
 
@@ -207,6 +223,7 @@ def serve(
     kubeconfig: o.Kubeconfig = None,
     context: o.Context = None,
     snapshot: o.Snapshot = None,
+    skip_unreadable: o.SkipUnreadable = False,
 ) -> None:
     """Answer over HTTP, from a cache that watches the cluster.
 
@@ -240,7 +257,7 @@ def serve(
         authorize_metrics,
     )
     with reported():
-        serving.serve(o.Origin(kubeconfig, context, snapshot), settings, front)
+        serving.serve(o.Origin(kubeconfig, context, snapshot, skip_unreadable), settings, front)
 
 
 @app.command("demo", epilog=_examples("demo", "demo --listen 127.0.0.1:9000"))

@@ -6,6 +6,7 @@ from contextlib import asynccontextmanager, contextmanager
 from dataclasses import dataclass
 
 import typer
+from msgspec import structs
 from rich.text import Text
 
 from resolver.cli import logs, render
@@ -64,7 +65,9 @@ async def _run(work: Work, origin: Origin, scope: Scope, settings: SettingsKeywo
 async def _open(origin: Origin, settings: SettingsKeywords) -> AsyncIterator[tuple[Resolver, str]]:
     """Also yields the context's namespace. A dump has no context."""
     if origin.snapshot:
-        async with Resolver.from_snapshot(origin.snapshot, **settings) as resolver:
+        async with Resolver.from_snapshot(
+            origin.snapshot, skip_unreadable=origin.skip_unreadable, **settings
+        ) as resolver:
             yield resolver, ""
         return
     async with opened(origin.kubeconfig, origin.context) as client:
@@ -96,9 +99,10 @@ async def audit(resolver: Resolver, namespace: str) -> Result:
 
 
 async def check(paths: list[str], resolver: Resolver, namespace: str) -> Result:
-    manifests = manifests_in_files(paths)
+    manifests, skipped = manifests_in_files(paths)
     request = CheckRequest(namespace=namespace or "default")
     findings = await resolver.check_manifests(request, manifests)
+    findings = structs.replace(findings, unchecked=(*findings.unchecked, *skipped))
     return _findings(findings, render.counted(len(manifests), "manifest"))
 
 

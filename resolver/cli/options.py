@@ -53,10 +53,13 @@ class Origin:
     kubeconfig: str | None = None
     context: str | None = None
     snapshot: str | None = None
+    skip_unreadable: bool = False
 
     def __post_init__(self) -> None:
         if self.snapshot and (self.kubeconfig or self.context):
             raise typer.BadParameter("--snapshot takes the place of --kubeconfig and --context")
+        if self.skip_unreadable and not self.snapshot:
+            raise typer.BadParameter("--skip-unreadable goes with --snapshot")
 
 
 @dataclass(frozen=True)
@@ -97,7 +100,12 @@ Kubeconfig = Annotated[
 Context = Annotated[str | None, setting("context", "The kubeconfig context.", metavar="NAME")]
 Snapshot = Annotated[
     str | None,
-    setting("snapshot", "Read a dump, not a cluster: a file, a folder or -.", metavar="PATH"),
+    setting(
+        "snapshot", "Read a dump, not a cluster: a file, a folder, an archive or -.", metavar="PATH"
+    ),
+]
+SkipUnreadable = Annotated[
+    bool, setting("skip-unreadable", "With --snapshot, go on without files that cannot be read.")
 ]
 Listen = Annotated[str, setting("listen", "Where to serve.", metavar="HOST:PORT")]
 ExpectOwner = Annotated[

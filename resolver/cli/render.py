@@ -137,9 +137,12 @@ def _chain_label(node: Link | Subject, document: Answer) -> Text:
 
 def _gaps(unchecked: Sequence[Unchecked]) -> list[Text]:
     kinds = defaultdict(list)
-    for each in unchecked:
-        kinds[each.reason].append(each.api_version if each.kind == "*" else each.kind)
     lines = []
+    for each in unchecked:
+        if each.reason == "unreadable":
+            lines.append(Text(f"Not checked (unreadable): {printable(each.message)}", "yellow"))
+        else:
+            kinds[each.reason].append(each.api_version if each.kind == "*" else each.kind)
     for reason, names in kinds.items():
         more = f" and {len(names) - 6} more (see -o yaml)" if len(names) > 6 else ""
         listed = printable(", ".join(names[:6]))

@@ -132,7 +132,9 @@ async def _open(
     origin: Origin, settings: SettingsKeywords, front: Front
 ) -> AsyncIterator[tuple[Resolver, Authenticator | None]]:
     if origin.snapshot:
-        async with Resolver.from_snapshot(origin.snapshot, **settings) as resolver:
+        async with Resolver.from_snapshot(
+            origin.snapshot, skip_unreadable=origin.skip_unreadable, **settings
+        ) as resolver:
             yield resolver, None
         return
     async with (

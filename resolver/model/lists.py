@@ -97,11 +97,11 @@ class Finding(Document, frozen=True):
 
 
 class Unchecked(Document, frozen=True):
-    """A kind that was not read, or not wholly. `kind` is * for a whole API group."""
+    """A kind that was not read, or not wholly. `kind` is * for a whole API group, or a file."""
 
     api_version: str
     kind: str
-    reason: Literal[UnknownReason, "not_watched"]
+    reason: Literal[UnknownReason, "not_watched", "unreadable"]
     message: str
 
 

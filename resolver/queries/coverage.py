@@ -11,20 +11,22 @@ from resolver.graph.kinds import NODE, POD, WORKLOADS, Resource
 from resolver.graph.records import Reference
 from resolver.graph.view import Unknown
 from resolver.model import Unchecked
+from resolver.snapshot.source import Snapshot
 
 
 async def list_workloads(reader: Reader, namespaces: Collection[str]) -> tuple[Unchecked, ...]:
     """Have pods in the store. Says so if some are not there, as a dump may lack them."""
     cluster = reader.cluster
     await cluster.list_on_demand(namespaces, [POD, *WORKLOADS])
-    return distinct(await gaps_of(reader, POD, namespaces, cluster.failures()))
+    gaps = await gaps_of(reader, POD, namespaces, cluster.failures())
+    return distinct([*gaps, *unread_files(reader)])
 
 
 async def unchecked_kinds(reader: Reader, namespaces: Collection[str]) -> list[Unchecked]:
     """The kinds whose objects in these namespaces (none: anywhere) are not all in view."""
     cluster, discovery = reader.cluster, reader.cluster.discovery
     await discovery.refresh_unless_recent()
-    gaps = [
+    gaps = unread_files(reader) + [
         Unchecked(group, "*", "unavailable", "Discovery of this API group is failing.")
         for group in sorted(discovery.mapper.failing)
     ]
@@ -40,16 +42,26 @@ async def unchecked_kinds(reader: Reader, namespaces: Collection[str]) -> list[U
     return gaps
 
 
+def unread_files(reader: Reader) -> list[Unchecked]:
+    source = reader.cluster.source
+    return [unread_file(each) for each in source.unread] if isinstance(source, Snapshot) else []
+
+
+def unread_file(message: str) -> Unchecked:
+    return Unchecked("*", "*", "unreadable", message)
+
+
 def unread_owner(reference: Reference, cause: Unknown) -> Unchecked:
     reason = "not_watched" if cause is NODES_ARE_NOT_READ else cause.reason
     return Unchecked(reference.api_version, reference.kind.kind, reason, cause.detail)
 
 
 def distinct(gaps: Iterable[Unchecked]) -> tuple[Unchecked, ...]:
-    """One entry for each kind and reason."""
-    by_key: dict[tuple[str, str, str], Unchecked] = {}
+    """One entry for each kind and reason, and for each file."""
+    by_key: dict[tuple[str, ...], Unchecked] = {}
     for each in gaps:
-        by_key.setdefault((each.kind, each.api_version, each.reason), each)
+        file = each.message if each.reason == "unreadable" else ""
+        by_key.setdefault((each.kind, each.api_version, each.reason, file), each)
     return tuple(by_key[key] for key in sorted(by_key))
 
 
@@ -64,6 +76,9 @@ async def gaps_of(
     ]
     if causes:
         return [Unchecked(*name, cause.reason, cause.detail) for cause in causes]
+    source = reader.cluster.source
+    if isinstance(source, Snapshot) and (gap := source.gap(resource, *namespaces)):
+        return [Unchecked(*name, "not_in_snapshot", gap)]
     indexers = reader.cluster.store.indexers(resource.kind)
     if not any(overlaps(indexer.scope, namespaces) for indexer in indexers):
         if resource.kind == NODE.kind:

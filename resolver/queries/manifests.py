@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable
 
-import msgspec
 from msgspec import Struct
 
 from resolver import snapshot
@@ -11,9 +10,10 @@ from resolver.cluster.reader import Reader
 from resolver.graph.kinds import group_kind, presumed_resource
 from resolver.graph.walk import Vertex
 from resolver.kube.metadata import ObjectMeta
+from resolver.model import Unchecked
 from resolver.model.errors import BadRequest, TooLarge
 from resolver.model.requests import LARGEST_BODY, LONGEST_NAME
-from resolver.snapshot.errors import TooDeep
+from resolver.queries.coverage import unread_file
 
 MOST_REFERENCES = 1000
 
@@ -32,27 +32,30 @@ Manifests = list[tuple[str, Manifest]]
 
 def manifests_in_body(body: bytes) -> Manifests:
     """Megabytes of YAML take seconds, so call it in a thread."""
-    return _decoded(snapshot.read_bytes(body, "the body", LARGEST_BODY))
+    return _decoded(snapshot.read_bytes(body, "the body", LARGEST_BODY))[0]
 
 
-def manifests_in_files(paths: Iterable[str]) -> Manifests:
+def manifests_in_files(paths: Iterable[str]) -> tuple[Manifests, list[Unchecked]]:
+    """Also names the objects in a folder that cannot be checked, as they have no kind."""
     return _decoded(item for path in paths for item in snapshot.read_path(path))
 
 
-def _decoded(items: Iterable[object]) -> Manifests:
-    manifests = []
+def _decoded(items: Iterable[snapshot.Item]) -> tuple[Manifests, list[Unchecked]]:
+    manifests, gaps = [], []
     try:
         for item in items:
             if isinstance(item, snapshot.DumpedObject):
-                try:
-                    manifest = msgspec.json.decode(snapshot.json_of(item), type=Manifest)
-                except msgspec.ValidationError as error:
-                    raise BadRequest(f"{item.place}: {error}") from None
+                manifest = item.decode(Manifest)
+                # A check has no use for these, and megabytes of them take ten times that decoded.
+                metadata = manifest.metadata
+                metadata.labels = metadata.annotations = metadata.finalizers = None
                 manifests.append((item.place, manifest))
+            elif isinstance(item, snapshot.Kindless):
+                gaps.append(unread_file(f"Skipped {item.place}: {snapshot.NO_KIND}."))
     except snapshot.InputError as error:
-        is_size = isinstance(error, snapshot.InputTooLarge) and not isinstance(error, TooDeep)
+        is_size = isinstance(error, snapshot.InputTooLarge)
         raise (TooLarge if is_size else BadRequest)(str(error)) from None
-    return manifests
+    return manifests, gaps
 
 
 async def submitted(reader: Reader, manifest: Manifest, namespace: str | None) -> Vertex:

@@ -7,17 +7,17 @@ at a time: an `InputError` can follow some that were good.
 """
 
 from resolver.snapshot.errors import InputError, InputTooLarge
-from resolver.snapshot.items import DumpedObject, EmptyList, Item, Kindless, json_of
-from resolver.snapshot.reading import read_bytes, read_path
+from resolver.snapshot.items import DumpedObject, EmptyList, Item, Kindless
+from resolver.snapshot.reading import NO_KIND, read_bytes, read_path
 
 __all__ = [
+    "NO_KIND",
     "DumpedObject",
     "EmptyList",
     "InputError",
     "InputTooLarge",
     "Item",
     "Kindless",
-    "json_of",
     "read_bytes",
     "read_path",
 ]

@@ -19,7 +19,7 @@ class Listing(Struct, frozen=True):
 
 
 class DumpedObject(Struct, frozen=True):
-    """One object. Its parts are JSON text that points into the file, so do not keep it."""
+    """One object, less any field but these. They point into the file's text, so do not keep it."""
 
     place: str
     listing: Listing | None
@@ -32,13 +32,18 @@ class DumpedObject(Struct, frozen=True):
     def decode(self, shape: type[T]) -> T:
         """Decode the fields that `shape` has. Raises InputError."""
         try:
-            return msgspec.json.decode(json_of(self), type=shape)
+            return msgspec.json.decode(self._json(), type=shape)
         except msgspec.DecodeError as error:
             raise InputError(self.place, f"not a valid {self.kind}: {error}") from None
         except UnicodeDecodeError:
             raise InputError(self.place, "the text is not valid UTF-8") from None
         except RecursionError:
             raise TooDeep(self.place) from None
+
+    def _json(self) -> bytes:
+        parts = {"metadata": self.metadata, "spec": self.spec, "status": self.status}
+        present = {name: text for name, text in parts.items() if text}
+        return msgspec.json.encode({"apiVersion": self.api_version, "kind": self.kind, **present})
 
 
 class EmptyList(Struct, frozen=True):
@@ -57,15 +62,3 @@ class Kindless(Struct, frozen=True):
 
 
 Item = DumpedObject | EmptyList | Kindless
-
-
-def json_of(item: DumpedObject) -> bytes:
-    """The object's apiVersion, kind, metadata, spec and status. No other field is kept."""
-    fields = {
-        "apiVersion": item.api_version,
-        "kind": item.kind,
-        "metadata": item.metadata,
-        "spec": item.spec,
-        "status": item.status,
-    }
-    return msgspec.json.encode({name: value for name, value in fields.items() if value})

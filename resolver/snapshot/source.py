@@ -25,6 +25,7 @@ from resolver.snapshot.uids import refuse_scrubbed_uids
 
 _NAMESPACE = GroupKind("", "Namespace")
 _MOST_NAMED = 5
+_MOST_FILES = 100
 
 
 class Snapshot:
@@ -49,20 +50,17 @@ class Snapshot:
         self._covered = covered(contents.files, [each for each, _ in failures], cluster_scoped)
         self._namespaces = {name for _, name in contents.records.get(_NAMESPACE, ())}
         self._namespaces.update(*(file.namespaces for file in contents.files))
-        self.unread = [
-            *(f"Skipped {error}." for _, error in failures),
-            *(_left_out(name, objects) for name, objects in contents.kindless.items()),
-        ]
+        self.unread = _unread([error for _, error in failures], contents.kindless)
         """A sentence on each file that was left out, wholly or in part."""
 
-    def gap(self, resource: Resource, namespace: str) -> str | None:
-        """Why the objects of this kind in `namespace` (empty: anywhere) may not all be here."""
+    def gap(self, resource: Resource, *namespaces: str) -> str | None:
+        """Why the objects of this kind in `namespaces` (none: anywhere) may not all be here."""
         if resource.kind not in self._contents.records:
             return self.LACKS_KIND
         scopes = self._covered.get(resource.kind, set())
         if EVERYWHERE in scopes:
             return None
-        if resource.namespaced and (asked := {namespace} if namespace else self._namespaces):
+        if resource.namespaced and (asked := set(namespaces) or self._namespaces):
             if not (lacking := sorted(asked - scopes)):
                 return None
             return (
@@ -84,11 +82,11 @@ class Snapshot:
         return None
 
     async def list(self, resource: Resource, namespace: str, sink: Sink) -> str:
-        """For all namespaces it gives what there is, and `gap` says whether that is all."""
+        """It gives what there is, and `gap` says whether that is all."""
         records = self._contents.records.get(resource.kind)
-        if (records is None or namespace) and (gap := self.gap(resource, namespace)):
-            raise NotInSnapshot(gap)
-        sink.add([each for each in (records or {}).values() if namespace in ("", each.namespace)])
+        if records is None:
+            raise NotInSnapshot(self.LACKS_KIND)
+        sink.add([each for each in records.values() if namespace in ("", each.namespace)])
         return ""
 
     async def selector(self, resource: Resource, namespace: str, name: str) -> Selector:
@@ -139,6 +137,18 @@ def _load(
         if is_bundle:
             raise no_objects(path)
     return contents, failures
+
+
+def _unread(errors: list[str], kindless: dict[str, list[Kindless]]) -> list[str]:
+    """Every list carries these, so past the first files there is only a count."""
+    files = list(kindless.items())
+    sentences = [f"Skipped {error}." for error in errors[:_MOST_FILES]]
+    sentences += [_left_out(*each) for each in files[:_MOST_FILES]]
+    if more := errors[_MOST_FILES:]:
+        sentences.append(f"Skipped {len(more):,} more files.")
+    if rest := [each for _, objects in files[_MOST_FILES:] for each in objects]:
+        sentences.append(_left_out(f"{len(files) - _MOST_FILES:,} more files", rest))
+    return sentences
 
 
 def _left_out(file: str, objects: list[Kindless]) -> str:

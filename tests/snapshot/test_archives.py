@@ -65,7 +65,7 @@ def test_damage_gives_objects_or_an_input_error(tmp_path_factory, form, at, junk
     at %= len(data)
     path = saved(tmp_path_factory.getbasetemp(), data[:at] + junk + data[at + len(junk) :])
     with contextlib.suppress(InputError):
-        assert len(names(path)) <= 2
+        assert len(list(read_path(path))) <= 2
 
 
 @pytest.mark.parametrize("form", ["tar.gz", "zip"])

@@ -5,9 +5,11 @@ import uuid
 
 import pytest
 
+from resolver import Resolver
 from resolver.graph.kinds import NODE, POD, WORKLOADS
 from resolver.kube.errors import NotInSnapshot
 from resolver.kube.projection import Projection
+from resolver.queries.manifests import manifests_in_files
 from resolver.snapshot import InputError
 from resolver.snapshot.source import Snapshot
 from tests.snapshot.dumps import listed, write
@@ -99,8 +101,43 @@ async def test_a_dump_speaks_only_for_the_namespaces_that_it_was_taken_from(layo
 def test_a_gap_names_the_namespaces_of_the_dump_that_lack_the_kind(tmp_path):
     snapshot = Snapshot(write(tmp_path, LAYOUTS["get -n"][0]))
 
-    assert "in blog;" in snapshot.gap(REPLICA_SET, "")
-    assert snapshot.gap(POD, "") is None
+    assert "in blog;" in snapshot.gap(REPLICA_SET)
+    assert snapshot.gap(POD) is None
+
+
+async def test_answers_and_lists_say_where_the_dump_ends(tmp_path):
+    pod = stored("Pod", "blog", ownerReferences=[OWNER | {"controller": True}])
+    path = write(tmp_path, {"rs.json": sets("shop"), "pods.json": json.dumps(listed([pod]))})
+
+    def reasons(page, kind):
+        return [each.reason for each in page.unchecked if each.kind == kind]
+
+    async with Resolver.from_snapshot(path) as resolver:
+        answer = await resolver.resolve(pod="blog/a")
+        assert (answer.status, answer.problem.reason) == ("incomplete", "not_in_snapshot")
+        for namespace, expected in (("shop", []), ("blog", ["not_in_snapshot"])):
+            assert reasons(await resolver.audit(namespace=namespace), "ReplicaSet") == expected
+        for namespace, expected in (("blog", []), ("shop", ["not_in_snapshot"])):
+            assert reasons(await resolver.pods(namespace=namespace), "Pod") == expected
+
+
+async def test_many_files_that_are_left_out_are_counted(tmp_path):
+    files = {f"cut/{n}.json": "{" for n in range(102)}
+    files |= {f"bare/{n}.json": '{"metadata": {"name": "x"}}' for n in range(103)}
+    path = write(tmp_path, files | {"rs.json": sets("shop")})
+
+    async with Resolver.from_snapshot(path, skip_unreadable=True) as resolver:
+        messages = [each.message for each in (await resolver.audit()).unchecked if each.kind == "*"]
+
+    assert len(messages) == 202
+    assert "Skipped 2 more files." in messages
+    assert any(each.startswith("In 3 more files, 3 objects") for each in messages)
+
+
+def test_a_folder_of_manifests_names_those_without_a_kind(tmp_path):
+    path = write(tmp_path, {"a.json": pods("shop"), "b.yaml": "metadata: {name: b}"})
+    manifests, skipped = manifests_in_files([path])
+    assert (len(manifests), ["b.yaml" in each.message for each in skipped]) == (1, [True])
 
 
 async def test_an_empty_list_of_a_cluster_scoped_kind_needs_no_namespace(tmp_path):

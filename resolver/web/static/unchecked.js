@@ -5,7 +5,7 @@ import { badge, count } from "./widgets.js";
 
 const REASONS = {
   not_watched: "Not watched. Add a kind with --watch KIND.",
-  not_in_snapshot: "The snapshot holds no objects of these kinds.",
+  not_in_snapshot: "The snapshot lacks these kinds, everywhere or in some namespaces.",
 };
 
 const nameOf = ({ apiVersion, kind }) => (kind === "*" ? `${apiVersion} (all kinds)` : kind);
