@@ -8,16 +8,15 @@ import asyncio
 import json
 import sys
 import time
-from importlib import import_module
 
 import psutil
 
 
 async def main(kubeconfig: str) -> None:
     start = time.perf_counter()
-    library = import_module("resolver")  # A user waits for the import too.
+    from resolver import Resolver  # A user waits for the import too.
 
-    async with library.Resolver.connect(kubeconfig=kubeconfig) as resolver:
+    async with Resolver.connect(kubeconfig=kubeconfig) as resolver:
         seconds = time.perf_counter() - start
         memory = psutil.Process().memory_info().rss / 2**20
         pods, uids = sys.stdin.read().split(), {}

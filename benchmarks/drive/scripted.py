@@ -5,6 +5,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import msgspec
 
@@ -15,22 +16,27 @@ from benchmarks.drive.programs import Program
 from benchmarks.drive.questions import expect
 
 
+class Sent(NamedTuple):
+    events: int
+    encoding: float = 0
+    """Seconds in which the server made the events, and sent none."""
+
+
 @dataclass(frozen=True)
 class Scripted:
     shape: Shape
     url: str
 
-    def send(self, script: str, **arguments: object) -> int:
-        """Returns the number of events."""
+    def send(self, script: str, **arguments: object) -> Sent:
         with Client(self.url) as server:
-            sent: int = server.post(script, arguments)["events"]
-        return sent
+            return Sent(**server.post(script, arguments))
 
-    def play(self, service: Service, script: str, **arguments: object) -> int:
-        """The same, once the service has applied them all."""
+    def play(self, service: Service, script: str, **arguments: object) -> Sent:
+        """Returns once the service has applied every event."""
         before = service.pod_status()["events"]
         sent = self.send(script, **arguments)
-        wait_until(lambda: service.pod_status()["events"] >= before + sent, "the events", 120)
+        total = before + sent.events
+        wait_until(lambda: service.pod_status()["events"] >= total, "the events", 120)
         return sent
 
     @contextmanager

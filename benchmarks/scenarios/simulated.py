@@ -83,8 +83,8 @@ def _timed(
 ) -> tuple[int, float, float]:
     """The number of events, and their seconds by the clock and of the service's CPU."""
     start, cpu = time.perf_counter(), service.cpu_seconds()
-    events = server.play(service, script, **arguments)
-    return events, time.perf_counter() - start, service.cpu_seconds() - cpu
+    events, encoding = server.play(service, script, **arguments)
+    return events, time.perf_counter() - start - encoding, service.cpu_seconds() - cpu
 
 
 def churn(bench: Bench) -> None:

@@ -86,7 +86,7 @@ def namespaces(bench: Bench) -> None:
                     time.sleep(1)  # A new watch has a probation.
                     service.wait_until_idle()
                     cpu = service.cpu_seconds()
-                    deleted = server.send("/delete", every=10)
+                    deleted = server.send("/delete", every=10).events
                     service.wait_until_idle()  # With many watches, /status costs too much to poll.
                     section.record(figure, 1e6 * (service.cpu_seconds() - cpu) / deleted)
                     expect("pods left", service.pod_status()["objects"], pods - deleted)

@@ -29,6 +29,7 @@ from benchmarks.cluster.shapes import (
     absent_owners,
 )
 
+_ROUND = 30_000
 _STRIDE = 7919
 """A prime: steps of this size visit every pod, and no two siblings in a row."""
 _PROTOBUF = "application/vnd.kubernetes.protobuf"
@@ -138,18 +139,25 @@ class ScriptedServer:
         return web.json_response({"events": 1})
 
     async def _play(self, events: Iterator[tuple[str, Member]]) -> web.Response:
-        """Send events as fast as they are read."""
-        sent = 0
-        while batch := list(islice(events, 128)):
-            frames = defaultdict(list)
-            for event, pod in batch:
+        """Send events as fast as they are read.
+
+        Encoding one takes longer than the service does to apply it. So they are encoded ahead, in
+        rounds, and the reply says how many seconds were lost to that.
+        """
+        sent, encoding = 0, 0.0
+        while True:
+            start, frames = time.perf_counter(), defaultdict(list)
+            for event, pod in islice(events, _ROUND):
                 scope = "" if "" in self._pod_watches else pod.namespace
                 frames[scope].append(self._frame(event, pod))
+            encoding += time.perf_counter() - start
+            if not frames:
+                return web.json_response({"events": sent, "encoding": encoding})
             for scope, each in frames.items():
-                await self._write(scope, b"".join(each))
-            sent += len(batch)
-            await asyncio.sleep(0)
-        return web.json_response({"events": sent})
+                sent += len(each)
+                for first in range(0, len(each), 128):
+                    await self._write(scope, b"".join(each[first : first + 128]))
+                    await asyncio.sleep(0)
 
     def _frame(self, event: str, pod: Member, *other_owners: Member) -> bytes:
         self._version += 1
