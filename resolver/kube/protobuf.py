@@ -154,11 +154,11 @@ def _split(buffer: bytearray, place: int) -> tuple[bytearray, bytearray]:
 
 def _whole_fields(buffer: bytearray, available: int) -> int:
     """How many of the first bytes are whole fields."""
-    whole = 0
+    whole, last_header = 0, available - 3
     while whole < available:
         # Nearly every item is of 128 B to 16 KiB, and so has a length of two bytes.
-        if whole + 2 < available and buffer[whole + 1] >= 0x80 > buffer[whole + 2]:
-            end = whole + 3 + buffer[whole + 1] - 0x80 + buffer[whole + 2] * 0x80
+        if whole <= last_header and (low := buffer[whole + 1]) > 127 >= (high := buffer[whole + 2]):
+            end = whole + 3 + (low - 128) + high * 128
         elif field := _field_at(buffer, whole):
             end = field[2]
         else:
