@@ -16,9 +16,10 @@ _REPLIES = {
     ("meta.k8s.io/v1", "Table"): "this is a table; use kubectl get -o json or -o yaml",
 }
 _METADATA_ONLY = "PartialObjectMetadata"
+_LONGEST_TYPE = 4096
 
 
-class _Names(Struct, rename="camel"):
+class _Heading(Struct, rename="camel"):
     """Of an object's metadata or a list's, what tells the two apart."""
 
     name: str | None = None
@@ -39,7 +40,7 @@ class _Context(Struct, frozen=True):
 
 
 _string = msgspec.json.Decoder(str).decode
-_names = msgspec.json.Decoder(_Names).decode
+_names = msgspec.json.Decoder(_Heading).decode
 
 
 class Finder:
@@ -138,15 +139,15 @@ def _not_an_object(place: str, cause: str) -> NotKubernetes:
 
 
 def _text(json: Raw) -> str:
-    """Empty unless it is a string."""
+    """Empty unless it is a string that is short enough for a kind or an apiVersion."""
     try:
-        return _string(json) if json else ""
+        return _string(json) if 0 < len(json) <= _LONGEST_TYPE else ""
     except (msgspec.DecodeError, UnicodeDecodeError):
         return ""
 
 
-def _names_in(metadata: Raw) -> _Names:
+def _names_in(metadata: Raw) -> _Heading:
     try:
         return _names(metadata)
     except (msgspec.DecodeError, UnicodeDecodeError):
-        return _Names()
+        return _Heading()

@@ -192,6 +192,7 @@ def test_aliases_and_merge_keys():
         (POD_YAML + "a: {<<: 1}", "only mappings can be merged"),
         (POD_YAML + "---\nhunter2", "dump, document 2: not a Kubernetes object"),
         (json.dumps(listed([pod("a"), {"kind": "Pod"}])), "dump, item 2: not a Kubernetes object"),
+        (json.dumps(pod("", kind="a" * 5000)), "it needs a string `kind`"),
         (json.dumps(listed(7)), "`items` is not a list"),
         (json.dumps(pod("a", metadata=[])), "it needs a mapping `metadata`"),
         (json.dumps(pod("a", kind="Status")), "a status reply"),
