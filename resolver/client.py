@@ -86,8 +86,10 @@ class Client(Methods):
         self._session: aiohttp.ClientSession | None = None
 
     async def __aenter__(self) -> Self:
+        # Never aiohttp's default context, which our own commands load without the CA bundle.
+        needs_tls = self._ca_file or self._url.startswith("https://")
         try:
-            tls = ssl.create_default_context(cafile=self._ca_file) if self._ca_file else True
+            tls = ssl.create_default_context(cafile=self._ca_file) if needs_tls else True
         except OSError as error:
             raise BadRequest(f"cannot load ca_file {self._ca_file}: {error.strerror}") from None
         if isinstance(tls, ssl.SSLContext):

@@ -15,13 +15,12 @@ from resolver.cluster.settings import Settings, SettingsKeywords
 from resolver.graph.findings import Flaw
 from resolver.kube.api import Api
 from resolver.kube.client import RestClient
-from resolver.kube.credentials import Credentials
-from resolver.kube.errors import ConfigError, CredentialsFailed
 from resolver.kube.metadata import ObjectMeta
+from resolver.kube.opened import opened
 from resolver.methods import Methods
 from resolver.model import Answer, ErrorDocument, FindingList
 from resolver.model import requests as r
-from resolver.model.errors import BadRequest, ResolverError, Unauthenticated
+from resolver.model.errors import BadRequest, ResolverError
 from resolver.model.lists import Events, Key
 from resolver.model.requests import D
 from resolver.queries.attributes import attributes
@@ -206,22 +205,3 @@ class Resolver(Methods):
     def _reader(self, caller: Caller, *, is_list: bool = False) -> Reader:
         self.cluster.require_ready()
         return Reader(self.cluster, caller, max_age=RECENT if is_list else FRESH)
-
-
-@asynccontextmanager
-async def opened(
-    kubeconfig: str | PathLike[str] | None, context: str | None
-) -> AsyncIterator[RestClient]:
-    """A client whose credentials have been found to load."""
-    try:
-        client = RestClient(Credentials(fspath(kubeconfig) if kubeconfig else None, context))
-    except ConfigError as error:
-        raise BadRequest(str(error)) from None
-    try:
-        try:
-            await client.verify()
-        except CredentialsFailed as error:
-            raise Unauthenticated(str(error)) from None
-        yield client
-    finally:
-        await client.close()

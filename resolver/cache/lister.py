@@ -9,8 +9,8 @@ from resolver.graph.kinds import GroupKind, Resource
 from resolver.kube.errors import ApiError
 from resolver.kube.source import Source
 
-Progress = Callable[[int, int], None]
-"""Called with the number of lists done, and of lists in all."""
+Progress = Callable[[str, int, int | None], None]
+"""Called with what is being done, the steps done, and the steps in all if that is known."""
 
 Failures = dict[tuple[GroupKind, str], ApiError]
 
@@ -53,7 +53,9 @@ async def list_all(
                 await store.swap(builder.indexer)
         done += 1
         if progress:
-            progress(done, len(lists))
+            progress("Listing kinds", done, len(lists))
 
+    if progress:
+        progress("Listing kinds", 0, len(lists))
     await asyncio.gather(*(load(resource, scope) for resource, scope in lists))
     return failures

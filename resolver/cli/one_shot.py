@@ -1,127 +1,95 @@
-"""`resolve`, `tree`, `audit` and `check`: each asks a `Resolver` once, and prints."""
+"""Makes a command of a coroutine that answers once: it adds the flags, prints and exits."""
 
-import asyncio
-from collections.abc import AsyncIterator, Awaitable, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager
-from dataclasses import dataclass
+import inspect
+from collections.abc import Callable, Coroutine, Iterable, Sequence
+from dataclasses import dataclass, fields
+from typing import Annotated, Any
 
 import typer
-from msgspec import structs
-from rich.text import Text
 
-from resolver.cli import logs, render
-from resolver.cli.failure import reported
-from resolver.cli.options import LogLevel, Origin, Output, Scope
-from resolver.cli.terminal import list_progress, print_document, print_lines
-from resolver.cluster.names import UnknownKind
-from resolver.cluster.settings import Settings, SettingsKeywords
-from resolver.in_process import Resolver, opened
-from resolver.model import FindingList
-from resolver.model.errors import BadRequest, ResolverError
-from resolver.model.requests import CheckRequest
-from resolver.queries.manifests import manifests_in_files
+from resolver.cli import terminal
+from resolver.cli.app import command
+from resolver.cli.failure import Failure, reported
+from resolver.cli.flags import Flags
+from resolver.cli.options import Output, valued
+from resolver.kube.lean_import import skip_unused_imports
+from resolver.model import Unchecked
+from resolver.model.errors import ResolverError
+
+_DOCUMENTS = (Output.JSON, Output.YAML)
 
 
 @dataclass(frozen=True)
 class Result:
     document: object
-    lines: list[Text]
-    failed: bool = False
+    lines: Iterable[str]
+    """What is printed unless -o asks for the document."""
+    status: int = 0
+    unchecked: Sequence[Unchecked] = ()
+    incomplete: bool = False
+    """Something is unknown or out of date, besides what is `unchecked`."""
 
 
-Work = Callable[[Resolver, str], Awaitable[Result]]
-"""Takes the namespace to look in; empty for all."""
+Question = Callable[..., Coroutine[Any, Any, Result]]
+"""Takes the `Flags`, and then its own arguments and options as typer declares them."""
 
 
-def run(
-    work: Work,
-    origin: Origin,
-    scope: Scope,
-    output: Output | None,
-    expect_owner: Sequence[str] = (),
-) -> None:
-    logs.configure(LogLevel.WARNING)
-    with reported():
-        try:
-            result = asyncio.run(_run(work, origin, scope, {"expect_owner": expect_owner}))
-        except ResolverError as error:
-            if output:
-                print_document(error.document(), output)
-            raise
-    if output:
-        print_document(result.document, output)
-    else:
-        print_lines(result.lines)
-    raise typer.Exit(int(result.failed))
+def one_shot(*examples: str, outputs: Sequence[Output]) -> Callable[[Question], Question]:
+    """`outputs` are the values of -o that it knows, besides json and yaml."""
+    formats = (*_DOCUMENTS, *outputs)
+
+    def register(question: Question) -> Question:
+        def run(**given: Any) -> None:
+            with reported():
+                flags = Flags(**{each.name: given.pop(each.name) for each in fields(Flags)})
+                if flags.output not in (None, *formats):
+                    raise Failure(f"-o takes {', '.join(formats)} here, not {flags.output!r}")
+                raise typer.Exit(_answer(question, flags, given))
+
+        parameters = _parameters(question, formats)
+        run.__name__, run.__doc__ = question.__name__, question.__doc__
+        run.__dict__["__signature__"] = inspect.Signature(parameters)
+        command(*examples)(run)
+        return question
+
+    return register
 
 
-async def _run(work: Work, origin: Origin, scope: Scope, settings: SettingsKeywords) -> Result:
-    async with _open(origin, settings) as (resolver, default_namespace):
-        namespace = "" if scope.all_namespaces else scope.namespace or default_namespace
-        return await work(resolver, namespace)
+def _parameters(question: Question, formats: Sequence[Output]) -> list[inspect.Parameter]:
+    _, *own = inspect.signature(question).parameters.values()
+    shared = dict(inspect.signature(Flags).parameters)
+    option = valued("|".join(formats), "json and yaml give the HTTP document.", "--output", "-o")
+    shared["output"] = shared["output"].replace(annotation=Annotated[str | None, option])
+    return [*own, *shared.values()]
 
 
-@asynccontextmanager
-async def _open(origin: Origin, settings: SettingsKeywords) -> AsyncIterator[tuple[Resolver, str]]:
-    """Also yields the context's namespace. A dump has no context."""
-    if origin.snapshot:
-        async with Resolver.from_snapshot(
-            origin.snapshot, skip_unreadable=origin.skip_unreadable, **settings
-        ) as resolver:
-            yield resolver, ""
-        return
-    async with opened(origin.kubeconfig, origin.context) as client:
-        with list_progress() as progress:
-            async with Resolver.on_demand(client, Settings.of(settings), progress) as resolver:
-                yield resolver, client.namespace
+def _answer(question: Question, flags: Flags, arguments: dict[str, Any]) -> int:
+    skip_unused_imports()
+    import asyncio
 
+    from resolver.cli import logs
 
-async def resolve(subject: list[str], follow: bool, resolver: Resolver, namespace: str) -> Result:
-    kind, name = _named(subject)
-    with _hinting():
-        answer = await resolver.resolve(
-            kind=kind, name=name, namespace=namespace, follow="owners" if follow else None
-        )
-    failed = answer.status == "broken" and not answer.terminating
-    return Result(answer, render.answer(answer), failed)
-
-
-async def tree(subject: list[str], resolver: Resolver, namespace: str) -> Result:
-    kind, name = _named(subject)
-    with _hinting():
-        preview = await resolver.dependents(kind=kind, name=name, namespace=namespace)
-    return Result(preview, render.tree(preview.object, preview.items, preview.unchecked))
-
-
-async def audit(resolver: Resolver, namespace: str) -> Result:
-    findings = await resolver.audit(namespace=namespace)
-    return _findings(findings, f"namespace {namespace}" if namespace else "all namespaces")
-
-
-async def check(paths: list[str], resolver: Resolver, namespace: str) -> Result:
-    manifests, skipped = manifests_in_files(paths)
-    request = CheckRequest(namespace=namespace or "default")
-    findings = await resolver.check_manifests(request, manifests)
-    findings = structs.replace(findings, unchecked=(*findings.unchecked, *skipped))
-    return _findings(findings, render.counted(len(manifests), "manifest"))
-
-
-def _findings(findings: FindingList, scope: str) -> Result:
-    failed = any(finding.severity == "error" for finding in findings.items)
-    return Result(findings, render.findings(findings.items, findings.unchecked, scope), failed)
-
-
-def _named(subject: list[str]) -> tuple[str, str]:
-    """As kubectl takes it: KIND/NAME or KIND NAME; and a bare name is a pod's."""
-    words = subject[0].split("/") if len(subject) == 1 else subject
-    if len(words) > 2 or not all(words):
-        raise BadRequest("name one object, as NAME, KIND/NAME or KIND NAME; -n gives its namespace")
-    return (words[0], words[1]) if len(words) == 2 else ("pod", words[0])
-
-
-@contextmanager
-def _hinting() -> Iterator[None]:
+    logs.configure_for_one_answer()
     try:
-        yield
-    except UnknownKind as error:
-        raise BadRequest(f"{error}. If it is a namespace, use -n") from None
+        result = asyncio.run(question(flags, **arguments))
+    except ResolverError as error:
+        if flags.output in _DOCUMENTS:
+            terminal.print_document(error.document(), flags.output)
+        raise
+    if flags.output in _DOCUMENTS:
+        terminal.print_document(result.document, flags.output)
+    else:
+        terminal.print_lines(result.lines)
+    return _exit_status(result, flags.strict)
+
+
+def _exit_status(result: Result, strict: bool) -> int:
+    if strict and (result.unchecked or result.incomplete):
+        raise Failure("the answer is not complete, and --strict was given")
+    # A kind that is forbidden stays so, and the user knows. One that failed today is a surprise.
+    failed = [each for each in result.unchecked if each.reason == "unavailable"]
+    if failed and not result.status:
+        first = failed[0]
+        what = first.api_version if first.kind == "*" else first.kind
+        raise Failure(f"the answer is not complete: {what} could not be read. {first.message}")
+    return result.status

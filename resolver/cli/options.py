@@ -18,6 +18,8 @@ _SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600}
 class Output(StrEnum):
     JSON = "json"
     YAML = "yaml"
+    WIDE = "wide"
+    NAME = "name"
 
 
 class Follow(StrEnum):
@@ -62,18 +64,17 @@ class Origin:
             raise typer.BadParameter("--skip-unreadable goes with --snapshot")
 
 
-@dataclass(frozen=True)
-class Scope:
-    namespace: str | None
-    all_namespaces: bool
-
-
 def setting(flag: str, meaning: str, *names: str, **details: Any) -> Any:
     """An option that can also be given as KUBE_RESOLVER_<FLAG>."""
     variable = "KUBE_RESOLVER_" + flag.upper().replace("-", "_")
     return typer.Option(
         f"--{flag}", *names, help=meaning, envvar=variable, show_envvar=False, **details
     )
+
+
+def valued(metavar: str, meaning: str, *names: str) -> Any:
+    """An option that takes a value."""
+    return typer.Option(*names, help=meaning, metavar=metavar)
 
 
 def address(text: str) -> Address:
@@ -111,16 +112,6 @@ Listen = Annotated[str, setting("listen", "Where to serve.", metavar="HOST:PORT"
 ExpectOwner = Annotated[
     list[str] | None,
     setting("expect-owner", "Report objects of this kind with no owner.", metavar="KIND"),
-]
-Namespace = Annotated[
-    str | None,
-    typer.Option("--namespace", "-n", help="Default: the context's namespace.", metavar="NAME"),
-]
-AllNamespaces = Annotated[
-    bool, typer.Option("--all-namespaces", "-A", help="Look in every namespace.")
-]
-OutputFormat = Annotated[
-    Output | None, typer.Option("--output", "-o", help="Print the HTTP interface's document.")
 ]
 Subject = Annotated[
     list[str],

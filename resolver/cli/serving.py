@@ -14,7 +14,8 @@ from resolver import __version__
 from resolver.cli.failure import Failure
 from resolver.cli.options import Admit, Auth, Origin
 from resolver.cluster.settings import Settings, SettingsKeywords
-from resolver.in_process import Resolver, opened
+from resolver.in_process import Resolver
+from resolver.kube.opened import opened
 from resolver.kube.reviews import Reviews
 from resolver.logger import log
 from resolver.web.address import Address, is_loopback

@@ -1,62 +1,58 @@
-"""Writing to the terminal, or to a pipe: colour and progress only on the first."""
+"""Writing to a terminal or to a pipe. Only the first gets colour and wrapped lines."""
 
 import json
+import os
+import shutil
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
+import textwrap
+from collections.abc import Iterable
 
 import msgspec
-import yaml
-from rich import progress
-from rich.console import Console
-from rich.text import Text
+import typer
 
-from resolver.cache.lister import Progress
 from resolver.cli.options import Output
 
 
-def print_document(document: object, output: Output) -> None:
+def styled(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    wants_none = os.environ.get("NO_COLOR") or os.environ.get("TERM") == "dumb"
+    if wants_none or not (text and sys.stdout.isatty()):
+        return text
+    return typer.style(text, fg=colour, bold=bold or None, dim=dim or None)
+
+
+def wrapped(text: str, indent: str = "") -> str:
+    if not sys.stdout.isatty():
+        return indent + text
+    return textwrap.fill(
+        text,
+        shutil.get_terminal_size().columns,
+        initial_indent=indent,
+        subsequent_indent=indent,
+        break_long_words=False,
+        break_on_hyphens=False,
+    )
+
+
+def print_document(document: object, output: str | None) -> None:
     # Both escape all that is not ASCII, so no name can act on a terminal.
     plain = msgspec.to_builtins(document)
     if output == Output.YAML:
-        sys.stdout.write(yaml.safe_dump(plain, sort_keys=False))
+        import yaml
+
+        _write(yaml.safe_dump(plain, sort_keys=False))
     else:
-        print(json.dumps(plain, indent=2))
+        _write(json.dumps(plain, indent=2) + "\n")
 
 
-def print_lines(lines: list[Text]) -> None:
-    if sys.stdout.isatty():
-        console = Console(highlight=False)
-        for line in lines:
-            # A wrapped line keeps its indentation.
-            indent = len(line.plain) - len(line.plain.lstrip(" "))
-            for part in line[indent:].wrap(console, max(console.width - indent, 20)):
-                console.print(" " * indent, part, sep="", soft_wrap=True)
-    else:
-        text = "".join(f"{line.plain.rstrip()}\n" for line in lines)
-        sys.stdout.buffer.write(text.encode(sys.stdout.encoding, errors="replace"))
+def print_lines(lines: Iterable[str]) -> None:
+    _write("".join(f"{line}\n" for line in lines))
 
 
-@contextmanager
-def list_progress() -> Iterator[Progress | None]:
-    """A bar that is there only while kinds are being listed."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    bar = progress.Progress(
-        progress.TextColumn("Listing kinds"),
-        progress.BarColumn(),
-        progress.MofNCompleteColumn(),
-        console=Console(stderr=True),
-        transient=True,
-    )
-    task = bar.add_task("", total=None)
+def note(line: str) -> None:
+    """For the person, where standard output may be for a program."""
+    typer.echo(line, err=True)
 
-    def show(done: int, total: int) -> None:
-        bar.start()
-        bar.update(task, completed=done, total=total)
 
-    try:
-        yield show
-    finally:
-        bar.stop()
+def _write(text: str) -> None:
+    encoding = sys.stdout.encoding  # It may lack the characters that draw a tree.
+    typer.echo(text.encode(encoding, errors="replace").decode(encoding), nl=False)

@@ -12,6 +12,12 @@ _PACKAGE = "kubernetes_asyncio"
 _CA_BUNDLE = "SSL_CERT_FILE"
 
 
+def skip_unused_imports() -> None:
+    """Call it before anything else has imported the libraries."""
+    skip_generated_models()
+    skip_default_ca_bundle()
+
+
 def skip_generated_models() -> None:
     """Save a third of the idle process's memory, and of its start-up time.
 

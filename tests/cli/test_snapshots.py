@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from resolver.in_process import opened
 from resolver.kube.api import Api
+from resolver.kube.opened import opened
 from resolver.snapshot.builtin_kinds import BUILTIN_KINDS
 from tests.support.cases import CASES
 from tests.support.objects import manifest

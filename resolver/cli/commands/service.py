@@ -1,0 +1,137 @@
+"""The commands that run the service. Each imports its work when run, so that --help is instant."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from resolver.cli import options as o
+from resolver.cli.app import command
+from resolver.cli.failure import reported
+from resolver.cluster.settings import Settings, SettingsKeywords, several
+from resolver.kube.lean_import import skip_unused_imports
+
+
+@command(
+    "serve",
+    "serve --namespace shop --expect-owner pvc",
+    "serve --listen :8443 --auth kubernetes --tls-cert tls.crt --tls-key tls.key",
+)
+def serve(
+    listen: o.Listen = o.DEFAULT_LISTEN,
+    namespace: Annotated[
+        list[str] | None,
+        o.setting("namespace", "Watch only this one. Repeatable.", "-n", metavar="NAME"),
+    ] = None,
+    watch: Annotated[
+        list[str] | None, o.setting("watch", "Watch this kind too. Repeatable.", metavar="KIND")
+    ] = None,
+    expect_owner: o.ExpectOwner = None,
+    pod_state: Annotated[
+        bool, o.setting("pod-state", "Keep pods' phase, readiness, node, addresses and containers.")
+    ] = False,
+    label: Annotated[
+        list[str] | None,
+        o.setting("label", "Give this label, inherited. Repeatable.", metavar="KEY"),
+    ] = None,
+    annotation: Annotated[
+        list[str] | None, o.setting("annotation", "The same for an annotation.", metavar="KEY")
+    ] = None,
+    keep_deleted: Annotated[
+        str, o.setting("keep-deleted", "How long a deleted pod is answered.", metavar="DURATION")
+    ] = "2m",
+    auth: Annotated[o.Auth | None, o.setting("auth", "Required beyond loopback.")] = None,
+    token_audience: Annotated[
+        list[str] | None,
+        o.setting("token-audience", "Take only tokens for this one. Repeatable.", metavar="NAME"),
+    ] = None,
+    authorize_metrics: Annotated[
+        bool, o.setting("authorize-metrics", "Require the right to get /metrics.")
+    ] = False,
+    admit: Annotated[o.Admit | None, o.setting("admit", "Serve the admission webhook.")] = None,
+    tls_cert: Annotated[Path | None, o.setting("tls-cert", "PEM; reloaded as it changes.")] = None,
+    tls_key: Annotated[Path | None, o.setting("tls-key", "The certificate's key.")] = None,
+    max_kinds: Annotated[
+        int, o.setting("max-kinds", "Most kinds to watch beyond the well-known ones.", min=0)
+    ] = Settings.max_kinds,
+    live_read_rate: Annotated[
+        float, o.setting("live-read-rate", "Single GETs a second.", min=0.1)
+    ] = Settings.live_read_rate,
+    live_read_burst: Annotated[
+        int, o.setting("live-read-burst", "Single GETs at once.", min=1)
+    ] = Settings.live_read_burst,
+    shutdown_delay: Annotated[
+        str,
+        o.setting("shutdown-delay", "Serve on, not ready, after SIGTERM.", metavar="DURATION"),
+    ] = "0s",
+    log_level: Annotated[
+        o.LogLevel, o.setting("log-level", "The least that is logged.", case_sensitive=False)
+    ] = o.LogLevel.INFO,
+    log_format: Annotated[
+        o.LogFormat | None, o.setting("log-format", "Default: console on a terminal, else json.")
+    ] = None,
+    kubeconfig: o.Kubeconfig = None,
+    context: o.Context = None,
+    snapshot: o.Snapshot = None,
+    skip_unreadable: o.SkipUnreadable = False,
+) -> None:
+    """Answer over HTTP, from a cache that watches the cluster.
+
+    Each flag is also an environment variable: --keep-deleted is KUBE_RESOLVER_KEEP_DELETED.
+    """
+    skip_unused_imports()
+    from resolver.cli import logs, serving
+
+    logs.configure(log_level, log_format)
+    settings = SettingsKeywords(
+        namespaces=namespace or (),
+        watch=watch or (),
+        expect_owner=expect_owner or (),
+        labels=label or (),
+        annotations=annotation or (),
+        pod_state=pod_state,
+        keep_deleted=o.duration(keep_deleted, "--keep-deleted"),
+        max_kinds=max_kinds,
+        live_read_rate=live_read_rate,
+        live_read_burst=live_read_burst,
+    )
+    delay = o.duration(shutdown_delay, "--shutdown-delay")
+    front = serving.Front(
+        o.address(listen),
+        auth,
+        admit,
+        tls_cert,
+        tls_key,
+        delay,
+        several(token_audience),
+        authorize_metrics,
+    )
+    with reported():
+        serving.serve(o.Origin(kubeconfig, context, snapshot, skip_unreadable), settings, front)
+
+
+@command("demo", "demo --listen 127.0.0.1:9000")
+def demo(
+    listen: o.Listen = o.DEFAULT_LISTEN,
+    kubernetes_version: Annotated[
+        str | None, typer.Option(help="Such as 1.30. Default: the newest.", metavar="VERSION")
+    ] = None,
+) -> None:
+    """Serve a throwaway local cluster with sample workloads."""
+    skip_unused_imports()
+    from resolver.cli.demo import run_demo
+
+    with reported():
+        run_demo(o.address(listen), kubernetes_version)
+
+
+@command("probe /readyz")
+def probe(
+    path: Annotated[str, typer.Argument(help="/readyz or /livez.")] = "/readyz",
+    listen: o.Listen = o.DEFAULT_LISTEN,
+) -> None:
+    """Probe a local service: the kubelet cannot reach loopback."""
+    from resolver.cli.probe import ask
+
+    with reported():
+        ask(o.address(listen), path)

@@ -1,0 +1,40 @@
+"""A line on the terminal that says what takes so long, and goes away afterwards."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress as Bar
+
+    from resolver.cache.lister import Progress
+
+
+@contextmanager
+def progress_on_terminal() -> Iterator["Progress"]:
+    with ExitStack() as stack:
+        started_bar = cache(lambda: stack.enter_context(_new_bar()))
+
+        def show(activity: str, done: int, total: int | None) -> None:
+            if sys.stderr.isatty():
+                bar = started_bar()
+                count = f"{done:,}/{total:,}" if total else ""
+                bar.update(bar.task_ids[0], description=f"{activity} {count}")
+
+        yield show
+
+
+def _new_bar() -> "Bar":
+    from rich import console, progress  # It takes longer to load than most answers take.
+
+    bar = progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn("{task.description}"),
+        progress.TimeElapsedColumn(),
+        console=console.Console(stderr=True),
+        transient=True,
+    )
+    bar.add_task("", total=None)
+    return bar

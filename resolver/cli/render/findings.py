@@ -1,0 +1,34 @@
+"""What `audit` and `check` print."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from resolver.cli.failure import printable
+from resolver.cli.render.parts import SEVERITY_COLOURS, counted, gaps, name_of, table
+from resolver.cli.terminal import styled, wrapped
+from resolver.model import Finding, FindingList
+
+_HEADER = ("SEVERITY", "NAMESPACE", "OBJECT", "REASON", "GC", "OWNER", "OWNER-UID")
+_ONLY_WIDE = ("OWNER", "OWNER-UID")
+
+
+def report(findings: FindingList, scope: str, *, wide: bool) -> Iterator[str]:
+    items = findings.items
+    lines = table(_HEADER, map(_row, items), hide=() if wide else _ONLY_WIDE)
+    yield from lines[:1]
+    for finding, line in zip(items, lines[1:], strict=True):
+        severity = finding.severity
+        yield styled(severity, SEVERITY_COLOURS[severity], bold=True) + line.removeprefix(severity)
+        yield styled(wrapped(printable(finding.message), "  "), dim=True)
+        yield ""
+    counts: Counter[str] = Counter(finding.severity for finding in items)
+    tally = ", ".join(f"{counts[each]} {each}" for each in SEVERITY_COLOURS if counts[each])
+    outcome = f"{counted(len(items), 'finding')} ({tally})" if items else "no findings"
+    yield f"Checked {printable(scope)}: {outcome}."
+    yield from gaps(findings)
+
+
+def _row(finding: Finding) -> tuple[object, ...]:
+    holder, reference = finding.object, finding.reference
+    owner = (name_of(reference), reference.uid) if reference else (None, None)
+    return finding.severity, holder.namespace, name_of(holder), finding.reason, finding.gc, *owner
