@@ -25,7 +25,7 @@ from resolver.model import requests as r
 from resolver.model.errors import BadRequest
 from resolver.model.lists import Events
 from resolver.model.requests import D, parse
-from resolver.model.terms import Reason, Severity, Status
+from resolver.model.terms import Cascade, Reason, Severity, Status
 from resolver.reflector import reflect
 
 Namespaces = str | Iterable[str] | None
@@ -137,9 +137,11 @@ class Methods(ABC):
         name: str,
         namespace: str | None = None,
         api_version: str | None = None,
+        cascade: Cascade | None = None,
+        q: str | None = None,
         limit: int = 0,
     ) -> DependentList:
-        """What deleting an object would take along."""
+        """What deleting an object would take along, and what it would wait for."""
         return await self.ask(parse(r.DependentsRequest, _parameters(locals())))
 
     async def audit(
@@ -154,7 +156,9 @@ class Methods(ABC):
         """The bad ownerReferences. Read `unchecked` before you take no finding for no fault."""
         return await self.ask(parse(r.AuditRequest, _filters(locals())))
 
-    async def check(self, manifests: Manifests, *, namespace: str | None = None) -> FindingList:
+    async def check(
+        self, manifests: Manifests, *, namespace: str | None = None, replace: bool = False
+    ) -> FindingList:
         """The findings that manifests, as mappings or as YAML or JSON text, would have."""
         request = parse(r.CheckRequest, _parameters(locals(), leave_out="manifests"))
         if isinstance(manifests, str | bytes):

@@ -1,8 +1,9 @@
 """Long loops that share the event loop."""
 
 import asyncio
+import heapq
 import time
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
 from itertools import islice
 from typing import TypeVar
 
@@ -37,3 +38,8 @@ class Pace:
         while batch := list(islice(remaining, size)):
             yield batch
             await self.give_way()
+
+    async def sorted(self, items: Iterable[T], key: Callable[[T], tuple[str, ...]]) -> list[T]:
+        """One sort of many rows would hold the loop, and all their keys at once."""
+        runs = [sorted(batch, key=key) async for batch in self.batches(items, 2000)]
+        return [item async for batch in self.batches(heapq.merge(*runs, key=key)) for item in batch]

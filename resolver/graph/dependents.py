@@ -8,12 +8,14 @@ from msgspec import Struct
 from resolver.graph.judgement import names
 from resolver.graph.records import Record
 from resolver.graph.walk import Vertex
+from resolver.model.terms import Tie
 
 
-class Descendant(Struct, frozen=True):
+class Descendant(Struct, frozen=True, gc=False):
     link: Vertex
     owner: Vertex
     depth: int
+    via: Tie = "owner"
 
 
 def descend(
@@ -25,13 +27,13 @@ def descend(
     while queue:
         owner, depth = queue.popleft()
         for link in referring_to(owner.record):
-            if link.record.uid not in seen and _depends_on(link.record, owner.record):
+            if link.record.uid not in seen and depends_on(link.record, owner.record):
                 seen.add(link.record.uid)
                 queue.append((link, depth + 1))
                 yield Descendant(link, owner, depth)
 
 
-def _depends_on(child: Record, owner: Record) -> bool:
+def depends_on(child: Record, owner: Record) -> bool:
     """Holding the uid is not enough: under another name or namespace it binds nothing."""
     if child.namespace and owner.namespace and child.namespace != owner.namespace:
         return False

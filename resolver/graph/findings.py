@@ -86,7 +86,7 @@ def _inspect(view: View, subject: Vertex, references: tuple[Reference, ...]) -> 
         else:
             continue
         other = verdict.other if isinstance(verdict, Fault) else None
-        inspection.findings.append(Flaw(subject, reference, reason, collector.fate(record), other))
+        inspection.findings.append(Flaw(subject, reference, reason, collector.fate(subject), other))
     return inspection
 
 

@@ -47,7 +47,7 @@ class Resource(Struct, frozen=True, cache_hash=True):
     """Every served version; None when that is not known."""
     aliases: tuple[str, ...] = ()
     """The singular and short names that kubectl takes."""
-    verbs: frozenset[str] = frozenset({"get", "list", "watch"})
+    verbs: frozenset[str] = frozenset({"get", "list", "watch", "delete"})
 
     def serves(self, api_version: str) -> bool:
         return self.versions is None or version_of(api_version) in self.versions

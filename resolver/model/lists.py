@@ -6,7 +6,7 @@ from typing import Generic, Literal, Protocol, TypeVar
 from msgspec import field
 
 from resolver.model.documents import Document, Identity, OwnerReference
-from resolver.model.terms import Fate, Reason, Severity, Status, UnknownReason
+from resolver.model.terms import Cascade, Fate, Reason, Severity, Status, Tie, UnknownReason
 
 Key = tuple[str, ...]
 
@@ -67,20 +67,62 @@ class WorkloadRow(Document, frozen=True):
 
 
 class Dependent(Document, frozen=True):
-    """`gc` is what deleting the asked object would do to this one."""
+    """`gc` is what deleting the asked object would do to this one.
+
+    `via` says what `owner` is to it: an owner, its Namespace, or the definition of its kind.
+    If it is deleted, it stays until its `finalizers` are removed.
+    """
 
     object: Identity
     owner: Identity
     depth: int
     gc: Fate
+    via: Tie = "owner"
+    finalizers: tuple[str, ...] = ()
 
     @property
     def key(self) -> Key:
         return f"{self.depth:06}", *_key_of(self.object)
 
 
+class Hold(Document, frozen=True):
+    """An object that a delete waits for.
+
+    With no `finalizers`, it is a pod that has yet to stop, or an object that the garbage
+    collector cannot remove.
+    """
+
+    object: Identity
+    finalizers: tuple[str, ...]
+
+    @property
+    def key(self) -> Key:
+        return _key_of(self.object)
+
+
+class Tally(Document, frozen=True):
+    """How many dependents of one kind have one fate."""
+
+    api_version: str
+    kind: str
+    gc: Fate
+    count: int
+
+
+class PatchOperation(Document, frozen=True, omit_defaults=True):
+    """One step of a JSON Patch (RFC 6902)."""
+
+    op: Literal["test", "replace", "remove"]
+    path: str
+    value: str | None = None
+
+
 class Finding(Document, frozen=True):
-    """`gc` is what the garbage collector does to the object."""
+    """`gc` is what the garbage collector does to the object.
+
+    `present` is the object that the reference most likely means, and `patch` repairs the
+    reference. `index` is the reference's place in ownerReferences.
+    """
 
     object: Identity
     reference: OwnerReference | None
@@ -88,12 +130,16 @@ class Finding(Document, frozen=True):
     severity: Severity
     gc: Fate
     message: str
+    present: Identity | None = None
+    patch: tuple[PatchOperation, ...] | None = None
+    index: int | None = None
 
     @property
     def key(self) -> Key:
         owner = self.reference
         named = (owner.uid, owner.api_version, owner.kind, owner.name) if owner else ()
-        return *_key_of(self.object), *named
+        # The last reference comes first, so that no patch moves the reference of a later one.
+        return *_key_of(self.object), f"{999_999 - (self.index or 0):06}", *named
 
 
 class Unchecked(Document, frozen=True):
@@ -130,9 +176,18 @@ class FindingList(List[Finding], frozen=True):
 
 
 class DependentList(List[Dependent], frozen=True, kw_only=True):
-    """What hangs below `object`."""
+    """What hangs below `object`, and what a delete with this `cascade` does to it.
+
+    `summary` and `waitingFor` cover the whole delete, whatever the page or the filter.
+    `warnings` say where it takes more than the rows show. `terminating`: it is under way.
+    """
 
     object: Identity
+    cascade: Cascade = "background"
+    terminating: bool = False
+    waiting_for: tuple[Hold, ...] = ()
+    summary: tuple[Tally, ...] = ()
+    warnings: tuple[str, ...] = ()
 
 
 class StreamStatus(Document, frozen=True):

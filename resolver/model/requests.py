@@ -9,7 +9,7 @@ from msgspec import Meta, Struct, field
 from resolver.model.documents import Answer, Attributes, ServiceStatus, Target
 from resolver.model.errors import BadRequest
 from resolver.model.lists import DependentList, FindingList, PodList, WorkloadList
-from resolver.model.terms import Reason, Severity, Status
+from resolver.model.terms import Cascade, Reason, Severity, Status
 
 D = TypeVar("D")
 T = TypeVar("T")
@@ -128,6 +128,8 @@ class DependentsRequest(ListRequest[DependentList], kw_only=True):
     name: Name
     namespace: Namespace = ""
     api_version: ApiVersion = ""
+    cascade: Cascade | None = None
+    q: PartOfName = ""
 
 
 class AuditRequest(ListRequest[FindingList], kw_only=True):
@@ -141,6 +143,7 @@ class AuditRequest(ListRequest[FindingList], kw_only=True):
 class CheckRequest(Request[FindingList], kw_only=True):
     path, reply = "/check", FindingList
     namespace: Annotated[Namespace, Meta(description="For manifests that name none.")] = ""
+    replace: Annotated[bool, Meta(description="As `kubectl replace` writes, not `apply`.")] = False
 
 
 class SeriesRequest(Parameters, kw_only=True):

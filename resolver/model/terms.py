@@ -5,6 +5,8 @@ from typing import Literal
 Status = Literal["resolved", "unowned", "static", "broken", "incomplete"]
 Via = Literal["controller", "owner"]
 Fate = Literal["delete", "drop_reference", "keep", "unknown"]
+Cascade = Literal["background", "foreground", "orphan"]
+Tie = Literal["owner", "namespace", "definition"]
 Severity = Literal["error", "warning", "info"]
 FaultReason = Literal[
     "unknown_kind",

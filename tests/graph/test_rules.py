@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from msgspec import structs
 
-from resolver.graph.collector import Collector
+from resolver.graph.collector import Collector, Deletion
 from resolver.graph.findings import inspect
 from resolver.graph.kinds import POD, WELL_KNOWN, GroupKind, Resource, RestMapper
 from resolver.graph.records import Record, Reference
@@ -141,24 +141,26 @@ def test_fates_are_where_a_step_by_step_collection_comes_to_rest(records, delete
     for _ in records:
         alive -= {r.uid for r in records if r.owners and not any(o.uid in alive for o in r.owners)}
 
-    collector = Collector(Graph(records), deleting=records[0].uid if delete_first else None)
+    collector = Collector(
+        Graph(records), Deletion(records[0].uid, "background") if delete_first else None
+    )
 
     for each in records:
         survivor = "keep" if all(owner.uid in alive for owner in each.owners) else "drop_reference"
-        assert collector.fate(each) == (survivor if each.uid in alive else "delete")
+        assert collector.fate(link(each)) == (survivor if each.uid in alive else "delete")
 
 
 def test_a_fate_that_hangs_on_an_unread_owner_is_unknown():
     child = record(POD, 0, to(REPLICA_SET, 1), to(SCALABLE, 2, controller=False))
 
-    assert Collector(Graph([child], forbidden=[SCALABLE])).fate(child) == "unknown"
+    assert Collector(Graph([child], forbidden=[SCALABLE])).fate(link(child)) == "unknown"
 
 
 @pytest.mark.parametrize("name", ["a/b", "a%b", ".", ".."])
 def test_the_fate_is_unknown_for_a_name_that_no_object_can_have(name):
     child = record(POD, 0, Reference.of("apps/v1", "ReplicaSet", name, "u1", True))
 
-    assert Collector(Graph([child])).fate(child) == "unknown"
+    assert Collector(Graph([child])).fate(link(child)) == "unknown"
 
 
 @pytest.mark.parametrize(("owners", "reason"), [(32, None), (33, "too_deep")])
