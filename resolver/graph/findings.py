@@ -23,6 +23,10 @@ class Flaw(Struct, frozen=True):
     gc: Fate
     other: Record | Reference | None = None
     """Who really has the uid or the name, or the controller that is in the way."""
+    index: int | None = None
+    """The reference's place in ownerReferences."""
+    replaces: bool = False
+    """The controller that is in the way is dead, and this reference is meant to correct it."""
 
 
 class Inspection(Struct):
@@ -44,6 +48,7 @@ def inspect_change(
     """Judge the references of a manifest, as they would be once applied over `stored`.
 
     Applying merges ownerReferences by uid, so the stored ones stay beside the manifest's.
+    For a replace, pass `stored` without its references.
     """
     record = wanted.record
     uids = {reference.uid for reference in record.owners}
@@ -55,11 +60,15 @@ def inspect_change(
         return inspect(view, subject, expect_owner=expect_owner)
 
     inspection = _inspect(view, subject, record.owners)
-    controllers = [each for each in applied.owners if each.controller]
-    inspection.findings += [
-        Flaw(subject, each, "controller_conflict", "keep", controllers[0])
-        for each in controllers[1:]
-    ]
+    controllers = [pair for pair in enumerate(applied.owners, -len(kept)) if pair[1].controller]
+    if len(controllers) > 1:
+        place, first = controllers[0]
+        is_dead = place < 0 and isinstance(judge(view, applied, first), Fault)
+        for index, each in controllers[1:]:
+            # One name cannot have two living objects, even if the old one could not be read.
+            replaces = is_dead or (place < 0 and (each.kind, each.name) == (first.kind, first.name))
+            flaw = Flaw(subject, each, "controller_conflict", "keep", first, index, replaces)
+            inspection.findings.append(flaw)
     return inspection
 
 
@@ -68,9 +77,9 @@ def _inspect(view: View, subject: Vertex, references: tuple[Reference, ...]) -> 
     record = subject.record
     verdicts = [(reference, judge(view, record, reference)) for reference in references]
     owners = [verdict.record for _, verdict in verdicts if isinstance(verdict, Owner)]
-    on_cycle, is_deep = _climb(view, record, owners)
+    on_cycle, is_deep = climb(view, record, owners)
     collector, inspection = Collector(view), Inspection()
-    for reference, verdict in verdicts:
+    for index, (reference, verdict) in enumerate(verdicts):
         reason: Reason
         if isinstance(verdict, Unread):
             inspection.unread.append((reference, verdict.cause))
@@ -86,11 +95,12 @@ def _inspect(view: View, subject: Vertex, references: tuple[Reference, ...]) -> 
         else:
             continue
         other = verdict.other if isinstance(verdict, Fault) else None
-        inspection.findings.append(Flaw(subject, reference, reason, collector.fate(subject), other))
+        fate = collector.fate(subject)
+        inspection.findings.append(Flaw(subject, reference, reason, fate, other, index))
     return inspection
 
 
-def _climb(view: View, subject: Record, owners: list[Record]) -> tuple[set[str], bool]:
+def climb(view: View, subject: Record, owners: list[Record]) -> tuple[set[str], bool]:
     """The uids from which references lead back to the subject, and if ancestors go on and on."""
     dependents: dict[str, list[str]] = {owner.uid: [] for owner in owners}
     generation = owners

@@ -4,7 +4,7 @@ from resolver.graph.findings import Flaw
 from resolver.graph.kinds import Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
-from resolver.graph.walk import MAX_DEPTH, Obstacle
+from resolver.graph.walk import MAX_DEPTH, Obstacle, Vertex
 from resolver.model.terms import Fate, Reason
 
 # What is wrong, and how to mend it.
@@ -28,7 +28,8 @@ _EXPLANATIONS: dict[Reason, tuple[str, str]] = {
     ),
     "uid_mismatch": (
         "the object of that name has another uid, so it was re-created or the uid was copied",
-        "Put the present uid in the reference, or remove the reference.",
+        "Put the present uid in the reference, with kubectl patch, edit or replace, or remove the "
+        "reference.",
     ),
     "owner_missing": (
         "that owner does not exist",
@@ -50,11 +51,21 @@ _EXPLANATIONS: dict[Reason, tuple[str, str]] = {
     ),
 }
 
+_RESTORED = (
+    "that owner comes in the same input, and will get a new uid when it is created",
+    "Create the owner first and put its new uid in the reference, or leave the reference out.",
+)
+_MERGED = (
+    "kubectl apply merges references by uid, so the dead one to {other} would stay as a second "
+    "controller, which the API server rejects",
+    "Write it with kubectl replace, edit or patch; check --replace judges such a write.",
+)
+
 _FATES: dict[Fate, str] = {
     "delete": "The garbage collector will delete this object.",
     "drop_reference": "The garbage collector will drop the dead reference and keep this object.",
     "keep": "The garbage collector will leave this object alone.",
-    "unknown": "What the garbage collector does hangs on an owner that could not be read.",
+    "unknown": "What the garbage collector does hangs on an owner or kind that could not be read.",
 }
 
 _LONGEST_QUOTE = 253
@@ -85,10 +96,13 @@ def explain_problem(problem: Obstacle) -> str:
     return f"{claim} {wrong}. {remedy}"
 
 
-def explain_finding(finding: Flaw) -> str:
+def explain_finding(finding: Flaw, present: Vertex | None = None) -> str:
     subject = describe(finding.subject.record)
     opening = _claim(subject, finding.reference) if finding.reference else subject
-    wrong, remedy = _explanation(finding.reason, finding.reference, finding.other)
+    wrong, remedy = _explanation(finding.reason, finding.reference, finding.other, finding.replaces)
+    if present and finding.reason == "unknown_kind":
+        meant = f"{describe(present.record)} in {present.resource.api_version}"
+        remedy = f"It most likely means {meant}: correct the reference."
     return f"{opening} {wrong}. {_FATES[finding.gc]} {remedy}"
 
 
@@ -105,14 +119,32 @@ def _claim(subject: str, reference: Reference) -> str:
 
 
 def _explanation(
-    reason: Reason, reference: Reference | None, other: Record | Reference | None
+    reason: Reason,
+    reference: Reference | None,
+    other: Record | Reference | None,
+    replaces: bool = False,
 ) -> tuple[str, str]:
-    wrong, remedy = _EXPLANATIONS[reason]
+    wrong, remedy = _MERGED if replaces else _EXPLANATIONS[reason]
+    if reason == "uid_mismatch" and other and not other.uid:
+        wrong, remedy = _RESTORED
     facts = {
         "api_version": _clip(reference.api_version) if reference else "",
         "other": describe(other) if other else "a different object",
     }
+    if (
+        reason == "identity_mismatch"
+        and reference
+        and other
+        and _only_group_differs(reference, other)
+    ):
+        facts["other"] += (
+            f" of API group {other.kind.group or 'core'}, not of {facts['api_version']}"
+        )
     return wrong.format_map(facts), remedy
+
+
+def _only_group_differs(reference: Reference, other: Record | Reference) -> bool:
+    return other.kind.kind == reference.kind.kind and other.kind != reference.kind
 
 
 def _clip(text: str) -> str:

@@ -1,7 +1,8 @@
 """Every bad reference among the objects in the store."""
 
 import asyncio
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
+from itertools import chain
 
 from msgspec import Struct
 
@@ -9,9 +10,11 @@ from resolver.cache.pacing import Pace
 from resolver.cluster.live_reads import key_of
 from resolver.cluster.names import find_kind, listed_namespaces
 from resolver.cluster.reader import Reader
-from resolver.graph.findings import Flaw, inspect
+from resolver.graph.candidates import Candidates
+from resolver.graph.findings import Flaw, inspect, severity_of
 from resolver.graph.kinds import GroupKind
 from resolver.graph.records import Record
+from resolver.graph.repairs import Repair, repairs
 from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex
 from resolver.model import FindingList, Unchecked
@@ -26,7 +29,7 @@ _MOST_CASCADE_PAUSES = 200
 class Examination(Struct, frozen=True, gc=False):
     """What the audit made of one object."""
 
-    flaws: Collection[Flaw] = ()
+    flaws: Sequence[Flaw] = ()
     gaps: tuple[Unchecked, ...] = ()
 
     @property
@@ -49,14 +52,21 @@ async def audit(reader: Reader, request: AuditRequest) -> FindingList:
     if cluster.mode == "on_demand":
         outcomes = await _after_cascades(reader, namespaces, request.uid, outcomes)
 
+    def is_asked_for(flaw: Flaw) -> bool:
+        severity = severity_of(flaw.reason)
+        return request.reason in (None, flaw.reason) and request.severity in (None, severity)
+
+    flawed = [
+        each.flaws async for each in Pace().over(outcomes) if any(map(is_asked_for, each.flaws))
+    ]
+    mended = await reader.settle_all(lambda flaws: reader.attempt(_mend, reader, flaws), flawed)
     items = [
-        each
-        async for flaw in Pace().over(flaw for outcome in outcomes for flaw in outcome.flaws)
-        if request.reason in (None, flaw.reason)
-        if request.severity in (None, (each := finding(flaw)).severity)
+        finding(flaw, repair)
+        async for flaw, repair in Pace().over(zip(chain(*flawed), chain(*mended), strict=True))
+        if is_asked_for(flaw)
     ]
     return FindingList(
-        tuple(sorted(items, key=lambda each: each.key)),
+        tuple(await Pace().sorted(items, lambda each: each.key)),
         total=len(items),
         stale=cluster.is_stale(namespaces),
         unchecked=distinct([*gaps, *(gap for each in outcomes for gap in each.gaps)]),
@@ -102,6 +112,12 @@ def _examine(reader: Reader, vertex: Vertex, expecting: set[GroupKind]) -> Exami
             inspection = inspect(reader.view(), vertex, expect_owner=expect_owner)
     gaps = distinct(unread_owner(*each) for each in inspection.unread)
     return Examination(inspection.findings, gaps)
+
+
+def _mend(reader: Reader, flaws: Sequence[Flaw]) -> list[Repair]:
+    view = reader.view()
+    candidates = Candidates(view, reader.cluster.discovery.mapper, reader.access.may_get)
+    return repairs(view, candidates, flaws[0].subject.record, flaws)
 
 
 def _confirmed(reader: Reader, vertex: Vertex) -> Record | Unknown | None:

@@ -1,11 +1,18 @@
 """The findings that manifests would have if they were applied."""
 
+from functools import partial
+
+from msgspec import structs
+
 from resolver.cache.pacing import Pace
 from resolver.cluster.live_view import NODES_ARE_NOT_READ
 from resolver.cluster.names import find_kind
 from resolver.cluster.reader import Reader
-from resolver.graph.findings import Inspection, inspect_change
+from resolver.graph.candidates import Candidates
+from resolver.graph.findings import inspect_change
+from resolver.graph.incoming import Incoming, IncomingView
 from resolver.graph.records import Record
+from resolver.graph.repairs import repairs
 from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex
 from resolver.model import Finding, FindingList, Unchecked
@@ -15,6 +22,8 @@ from resolver.queries.coverage import distinct, unread_owner
 from resolver.queries.documents import finding
 from resolver.queries.manifests import Manifests, submitted_by_caller
 
+_STORED_UNREAD = "A stored version, which may have a controller, was not read."
+
 
 async def check(reader: Reader, request: CheckRequest, manifests: Manifests) -> FindingList:
     cluster = reader.cluster
@@ -23,36 +32,48 @@ async def check(reader: Reader, request: CheckRequest, manifests: Manifests) -> 
         for spelling in cluster.settings.expect_owner:
             await find_kind(reader, spelling)
     expecting = cluster.suspects.kinds_expecting_owners()
-    findings: list[Finding] = []
-    gaps: list[Unchecked] = []
+    vertices = []
     async for place, manifest in Pace().over(manifests):
         try:
-            vertex = await submitted_by_caller(reader, manifest, request.namespace)
+            vertices.append(await submitted_by_caller(reader, manifest, request.namespace))
         except BadRequest as error:
             raise BadRequest(f"{place}: {error}") from None
+
+    incoming = Incoming(vertices)
+    findings: list[Finding] = []
+    gaps: list[Unchecked] = []
+    async for vertex in Pace().over(vertices):
         kind = vertex.record.kind
         if not (vertex.record.owners or kind in expecting):
             continue
         stored = await _stored(reader, vertex)
         if isinstance(stored, Unknown):
-            message = (
-                f"A stored version, which may have a controller, was not read. {stored.detail}"
-            )
-            gaps.append(Unchecked(vertex.resource.api_version, kind.kind, stored.reason, message))
+            if not request.replace:
+                message = f"{_STORED_UNREAD} {stored.detail}"
+                gaps.append(
+                    Unchecked(vertex.resource.api_version, kind.kind, stored.reason, message)
+                )
             stored = None
-        inspection = await inspect_submitted(reader, vertex, stored, expect_owner=kind in expecting)
-        findings += map(finding, inspection.findings)
-        gaps += distinct(unread_owner(*each) for each in inspection.unread)
+        elif stored and request.replace:
+            stored = structs.replace(stored, owners=())
+        rule = partial(_judge, reader, incoming, vertex, stored, kind in expecting)
+        found, unread = await reader.settle(rule, submitted=frozenset(vertex.record.owners))
+        findings += found
+        gaps += unread
     return FindingList(tuple(findings), None, len(findings), cluster.is_stale(), distinct(gaps))
 
 
-async def inspect_submitted(
-    reader: Reader, vertex: Vertex, stored: Record | None, *, expect_owner: bool = False
-) -> Inspection:
-    return await reader.settle(
-        lambda: inspect_change(reader.view(), vertex, stored, expect_owner=expect_owner),
-        submitted=frozenset(vertex.record.owners),
-    )
+def _judge(
+    reader: Reader, incoming: Incoming, vertex: Vertex, stored: Record | None, expect_owner: bool
+) -> tuple[list[Finding], tuple[Unchecked, ...]]:
+    """A rule. Its patches are for the manifest, and in the order in which they apply."""
+    view = IncomingView(reader.view(), incoming, vertex.record)
+    inspection = inspect_change(view, vertex, stored, expect_owner=expect_owner)
+    flaws = inspection.findings
+    candidates = Candidates(view, reader.cluster.discovery.mapper, reader.access.may_get)
+    found = map(finding, flaws, repairs(view, candidates, vertex.record, flaws) if flaws else ())
+    unread = distinct(unread_owner(*each) for each in inspection.unread)
+    return sorted(found, key=lambda each: each.key), unread
 
 
 async def _stored(reader: Reader, vertex: Vertex) -> Record | Unknown | None:

@@ -3,9 +3,8 @@
 from msgspec import structs
 
 from resolver.cluster.reader import Reader
-from resolver.graph.findings import Flaw
+from resolver.graph.findings import Flaw, inspect_change
 from resolver.kube.metadata import ObjectMeta, WireReference
-from resolver.queries.check import inspect_submitted
 from resolver.queries.manifests import MOST_REFERENCES, Manifest, submitted
 
 
@@ -29,4 +28,7 @@ async def check_write(
     if not vertex.resource.plural:
         return []
     stored = structs.replace(vertex.record, owners=tuple(each.reference() for each in kept))
-    return (await inspect_submitted(reader, vertex, stored)).findings
+    inspection = await reader.settle(
+        lambda: inspect_change(reader.view(), vertex, stored), frozenset(vertex.record.owners)
+    )
+    return inspection.findings

@@ -4,6 +4,7 @@ from resolver.graph.findings import Flaw, severity_of
 from resolver.graph.kinds import WELL_KNOWN
 from resolver.graph.messages import explain_finding, explain_problem
 from resolver.graph.records import Record, Reference, is_addressable
+from resolver.graph.repairs import Repair
 from resolver.graph.walk import Obstacle, Vertex
 from resolver.kube.api import path_of
 from resolver.model import Finding, Identity, Link, OwnerReference, PodState, Problem, Subject
@@ -49,14 +50,17 @@ def problem(obstacle: Obstacle) -> Problem:
     )
 
 
-def finding(flaw: Flaw) -> Finding:
+def finding(flaw: Flaw, repair: Repair) -> Finding:
     return Finding(
         identity(flaw.subject),
         owner_reference(flaw.reference) if flaw.reference else None,
         flaw.reason,
         severity_of(flaw.reason),
         flaw.gc,
-        explain_finding(flaw),
+        explain_finding(flaw, repair.present),
+        identity(repair.present) if repair.present else None,
+        repair.patch,
+        flaw.index,
     )
 
 
