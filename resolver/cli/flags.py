@@ -9,6 +9,7 @@ from resolver.cli import options as o
 from resolver.cli.failure import Failure
 
 _DEFAULT_REQUEST_TIMEOUT = "30s"
+_OF_KUBECONFIG = ("kubeconfig", "context", "cluster", "user", "as_", "as_group", "as_uid")
 
 
 @dataclass(frozen=True, repr=False)  # It holds a token.
@@ -49,22 +50,30 @@ class Flags:
 
     def __post_init__(self) -> None:
         """A flag that would be ignored is refused: the answer would be to another question."""
-        of_kubeconfig = ("kubeconfig", "context", "cluster", "user", "as_", "as_group", "as_uid")
         of_service = ("token_file", "certificate_authority")
         if self.server == "" or self.snapshot == "":
             raise Failure("the value of --server or --snapshot is empty")
         if self.snapshot:
             self._refuse(
-                "cannot go with --snapshot", "server", "token", *of_service, *of_kubeconfig
+                "cannot go with --snapshot", "server", "token", *of_service, *_OF_KUBECONFIG
             )
         elif self.server:
-            self._refuse("cannot go with --server, which names a kube-resolver", *of_kubeconfig)
+            self._refuse("cannot go with --server, which names a kube-resolver", *_OF_KUBECONFIG)
         else:
             self._refuse("needs --server; for a cluster, put it in the kubeconfig", *of_service)
         if not self.snapshot:
             self._refuse("goes with --snapshot", "skip_unreadable")
         if self.token and self.token_file:
             raise Failure("give --token or --token-file, not both")
+
+    def for_kubectl(self) -> list[str]:
+        """Those given that pick the cluster and the user. A token is never printed."""
+        return [
+            f"{_spelled(field)}={value}"
+            for field in _OF_KUBECONFIG
+            if (given := getattr(self, field))
+            for value in (given if isinstance(given, list) else [given])
+        ]
 
     def require_one_reader_of_stdin(self, paths: list[str]) -> None:
         if [*paths, self.snapshot].count("-") > 1:
@@ -73,4 +82,8 @@ class Flags:
     def _refuse(self, why: str, *fields: str) -> None:
         for field in fields:
             if getattr(self, field):
-                raise Failure(f"--{field.strip('_').replace('_', '-')} {why}")
+                raise Failure(f"{_spelled(field)} {why}")
+
+
+def _spelled(field: str) -> str:
+    return f"--{field.strip('_').replace('_', '-')}"

@@ -19,6 +19,7 @@ class Output(StrEnum):
     JSON = "json"
     YAML = "yaml"
     WIDE = "wide"
+    PATCH = "patch"
     NAME = "name"
 
 

@@ -8,7 +8,7 @@ from resolver.cache.lister import is_listable
 from resolver.cache.pacing import Pace
 from resolver.cluster.live_reads import THROTTLED, unknown_from
 from resolver.cluster.reader import Reader
-from resolver.graph.containers import PROTECTED_NAMESPACES, defined_resource
+from resolver.graph.containers import CRD, PROTECTED_NAMESPACES, defined_resource
 from resolver.graph.kinds import NAMESPACE, GroupKind, Resource
 from resolver.graph.messages import describe
 from resolver.graph.records import Record
@@ -69,8 +69,8 @@ class Contents:
         if namespaces and (missed := await self._missed_in(namespaces)):
             gaps += missed
             warnings.append(
-                f"Everything in {_some(map(describe, namespaces))} is deleted, which is more than "
-                f"is shown. Not read: {_some(_kinds(missed))}."
+                f"Everything in {_some(map(describe, namespaces))} is deleted, which may be much "
+                f"more than is shown. {_what_was(missed)}"
             )
         blind = []
         async for crd in Pace().over(c for c in self._containers if c.kind != NAMESPACE.kind):
@@ -135,7 +135,13 @@ class Contents:
         if outside := [name for name in names if watched and name not in watched]:
             message = f"Nothing is read in {_some(outside)}; see --namespace."
             return [Unchecked("*", "*", "not_watched", message)]
-        return await unchecked_kinds(self._reader, names)
+        cluster = self._reader.cluster
+        missed = await unchecked_kinds(self._reader, names)
+        # A dump has no discovery, so only its CRDs can tell which custom kinds there are.
+        if cluster.mode == "snapshot" and not cluster.store.indexer(CRD, ""):
+            message = "The snapshot holds no CRDs, so there may be custom kinds that it lacks."
+            missed.append(Unchecked("*", "*", "not_in_snapshot", message))
+        return missed
 
     async def _missed_of(self, crd: Record) -> list[Unchecked]:
         cluster = self._reader.cluster
@@ -155,11 +161,13 @@ class Contents:
         return missed
 
 
-def _kinds(gaps: list[Unchecked]) -> list[str]:
-    kinds = {each.kind for each in gaps}
-    vague = sorted({each.message.rstrip(".") for each in gaps if each.kind == "*"})
-    named = [each for each in _FIRST_NAMED if each in kinds]
-    return [*(f"any kind ({each})" for each in vague), *named, *sorted(kinds - {"*", *named})]
+def _what_was(missed: list[Unchecked]) -> str:
+    kinds = {each.kind for each in missed} - {"*"}
+    first = [each for each in _FIRST_NAMED if each in kinds]
+    named = [f"Not read: {_some([*first, *sorted(kinds.difference(first))])}."] if kinds else []
+    # Such a gap has no kind to name, and says what it is.
+    others = dict.fromkeys(each.message for each in missed if each.kind == "*")
+    return " ".join([*named, *others][:_MOST_NAMED])
 
 
 def _some(names: Iterable[str]) -> str:

@@ -12,16 +12,6 @@ from resolver.cli.commands import app
 from tests.snapshot.dumps import archive, listed, write
 
 CASES = yaml.safe_load((Path(__file__).parents[1] / "field-cases.yaml").read_text())["cases"]
-# These need delete previews and repairs.
-NOT_BUILT = {
-    "namespace-delete",
-    "crd-delete",
-    "orphaning-delete",
-    "stuck-delete",
-    "owner-in-an-old-group",
-    "owner-kind-misspelt",
-    "owner-restored-with-a-new-uid",
-}
 
 
 def saved(case, folder):
@@ -46,14 +36,14 @@ OUTCOMES = {
         label(each["object"]): each["finalizers"] for each in tree["waitingFor"]
     },
     "findings": lambda report: {
-        label(each["object"]): label(each.get("present"))
+        label(each["object"]): label(each["present"])
         for each in report["items"]
         if each["severity"] == "error"
     },
 }
 
 
-@pytest.mark.parametrize("name", [name for name in CASES if name not in NOT_BUILT])
+@pytest.mark.parametrize("name", CASES)
 def test_field_case(name, tmp_path_factory):
     case = CASES[name]
     path = saved(case, tmp_path_factory.mktemp("case"))

@@ -3,31 +3,61 @@
 from typing import Annotated
 
 import msgspec
+import typer
 
 from resolver.cli import options as o
 from resolver.cli.connection import connect
+from resolver.cli.failure import Failure
 from resolver.cli.flags import Flags
 from resolver.cli.one_shot import Result, one_shot
 from resolver.cli.options import Output
 from resolver.cli.render.findings import report
 from resolver.cli.render.parts import counted, kubectl_names
-from resolver.cli.render.tree import dependents
+from resolver.cli.render.patches import patch_commands
+from resolver.cli.render.tree import dependents, warnings
 from resolver.cli.results import listed, with_gaps_aside
 from resolver.cli.subjects import hinting, one_object
+from resolver.cli.terminal import note
 from resolver.model import FindingList
 from resolver.model.requests import CheckRequest
+from resolver.model.terms import Cascade
+
+_CASCADES: dict[str, Cascade] = {
+    "background": "background",
+    "foreground": "foreground",
+    "orphan": "orphan",
+    "true": "background",  # kubectl still takes these two.
+    "false": "orphan",
+}
 
 
-@one_shot("tree deploy/web -n shop", "tree clusters.apps.kubeblocks.io/db", outputs=[Output.NAME])
-async def tree(flags: Flags, subject: o.Subject) -> Result:
+@one_shot(
+    "tree deploy/web -n shop",
+    "tree clusters.apps.kubeblocks.io/db --cascade foreground",
+    "tree namespace/shop",
+    outputs=[Output.NAME],
+)
+async def tree(
+    flags: Flags,
+    subject: o.Subject,
+    cascade: Annotated[
+        str | None, o.valued("MODE", "background, foreground or orphan, as for kubectl delete.")
+    ] = None,
+) -> Result:
     """Show what hangs below an object, and what a delete takes along."""
+    if cascade is not None and cascade not in _CASCADES:
+        raise Failure(f"--cascade takes background, foreground or orphan, not {cascade!r}")
     kind, name = one_object(subject)
     async with connect(flags) as (resolver, namespace):
         with hinting():
-            preview = await resolver.dependents(kind=kind, name=name, namespace=namespace)
+            preview = await resolver.dependents(
+                kind=kind, name=name, namespace=namespace, cascade=_CASCADES.get(cascade or "")
+            )
     lines = dependents(preview)
     if flags.output == Output.NAME:
         lines = with_gaps_aside(preview, kubectl_names(each.object for each in preview.items))
+        for warning in warnings(preview):
+            note(warning)
     return listed(preview, lines)
 
 
@@ -35,13 +65,15 @@ async def tree(flags: Flags, subject: o.Subject) -> Result:
     "audit -A",
     "audit -n shop --expect-owner pvc",
     "audit --snapshot dump/",
-    outputs=[Output.WIDE, Output.NAME],
+    "audit -n shop -o patch",
+    outputs=[Output.WIDE, Output.NAME, Output.PATCH],
 )
 async def audit(flags: Flags, expect_owner: o.ExpectOwner = None) -> Result:
     """Find bad ownerReferences, in every kind that you may list."""
     async with connect(flags, expect_owner=expect_owner or ()) as (resolver, namespace):
         findings = await resolver.audit(namespace=namespace)
-    return _reported(flags, findings, f"namespace {namespace}" if namespace else "all namespaces")
+    scope = f"namespace {namespace}" if namespace else "all namespaces"
+    return _reported(flags, findings, scope, Output.PATCH)
 
 
 @one_shot(
@@ -53,6 +85,9 @@ async def check(
         list[str], o.valued("PATH", "A file, a folder or -. Repeatable.", "--filename", "-f")
     ],
     expect_owner: o.ExpectOwner = None,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="As kubectl replace or edit writes them, not apply.")
+    ] = False,
 ) -> Result:
     """Check the ownerReferences of manifests before they are applied."""
     from resolver.in_process import Resolver
@@ -63,16 +98,19 @@ async def check(
     async with connect(flags, expect_owner=expect_owner or ()) as (resolver, namespace):
         namespace = namespace or "default"
         if isinstance(resolver, Resolver):  # Its errors can name the file and the place.
-            findings = await resolver.check_manifests(CheckRequest(namespace=namespace), manifests)
+            request = CheckRequest(namespace=namespace, replace=replace)
+            findings = await resolver.check_manifests(request, manifests)
         else:
             body = msgspec.json.Encoder().encode_lines(each for _, each in manifests)
-            findings = await resolver.check(body, namespace=namespace)
+            findings = await resolver.check(body, namespace=namespace, replace=replace)
     findings = msgspec.structs.replace(findings, unchecked=(*findings.unchecked, *skipped))
-    return _reported(flags, findings, counted(len(manifests), "manifest"))
+    return _reported(flags, findings, counted(len(manifests), "manifest"), Output.JSON)
 
 
-def _reported(flags: Flags, findings: FindingList, scope: str) -> Result:
-    lines = report(findings, scope, wide=flags.output == Output.WIDE)
+def _reported(flags: Flags, findings: FindingList, scope: str, patch_format: Output) -> Result:
+    lines = report(findings, scope, wide=flags.output == Output.WIDE, patch_format=patch_format)
     if flags.output == Output.NAME:
         lines = with_gaps_aside(findings, kubectl_names(each.object for each in findings.items))
+    elif flags.output == Output.PATCH:
+        lines = with_gaps_aside(findings, patch_commands(findings, flags.for_kubectl()))
     return listed(findings, lines, failed=any(f.severity == "error" for f in findings.items))

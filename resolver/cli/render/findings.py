@@ -8,11 +8,11 @@ from resolver.cli.render.parts import SEVERITY_COLOURS, counted, gaps, name_of, 
 from resolver.cli.terminal import styled, wrapped
 from resolver.model import Finding, FindingList
 
-_HEADER = ("SEVERITY", "NAMESPACE", "OBJECT", "REASON", "GC", "OWNER", "OWNER-UID")
-_ONLY_WIDE = ("OWNER", "OWNER-UID")
+_HEADER = ("SEVERITY", "NAMESPACE", "OBJECT", "REASON", "GC", "OWNER", "OWNER-UID", "PRESENT")
+_ONLY_WIDE = ("OWNER", "OWNER-UID", "PRESENT")
 
 
-def report(findings: FindingList, scope: str, *, wide: bool) -> Iterator[str]:
+def report(findings: FindingList, scope: str, *, wide: bool, patch_format: str) -> Iterator[str]:
     items = findings.items
     lines = table(_HEADER, map(_row, items), hide=() if wide else _ONLY_WIDE)
     yield from lines[:1]
@@ -25,10 +25,14 @@ def report(findings: FindingList, scope: str, *, wide: bool) -> Iterator[str]:
     tally = ", ".join(f"{counts[each]} {each}" for each in SEVERITY_COLOURS if counts[each])
     outcome = f"{counted(len(items), 'finding')} ({tally})" if items else "no findings"
     yield f"Checked {printable(scope)}: {outcome}."
+    if patched := sum(bool(finding.patch) for finding in items):
+        yield f"There is a patch for {patched:,} of them; see -o {patch_format}."
     yield from gaps(findings)
 
 
 def _row(finding: Finding) -> tuple[object, ...]:
     holder, reference = finding.object, finding.reference
     owner = (name_of(reference), reference.uid) if reference else (None, None)
-    return finding.severity, holder.namespace, name_of(holder), finding.reason, finding.gc, *owner
+    present = name_of(finding.present) if finding.present else None
+    what = name_of(holder), finding.reason, finding.gc
+    return finding.severity, holder.namespace, *what, *owner, present

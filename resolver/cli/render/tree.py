@@ -1,41 +1,98 @@
 """What `tree` prints."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from resolver.cli.render.parts import bold_name, counted, gaps, where
-from resolver.cli.terminal import styled
-from resolver.model import DependentList
+from resolver.cli.failure import printable
+from resolver.cli.render.parts import bold_name, caution, counted, gaps, where
+from resolver.cli.terminal import styled, wrapped
+from resolver.model import Dependent, DependentList, Hold
 
 _FATES = {
     "delete": ("would be deleted", "red"),
     "drop_reference": ("survives: it has another owner", "green"),
     "keep": ("survives", "green"),
-    "unknown": ("unknown: one of its owners could not be read", "yellow"),
+    "unknown": ("unknown: it hangs on an unread owner, or on a race", "yellow"),
 }
+_MOST_HOLDS = 20
 
 
 def dependents(preview: DependentList) -> Iterator[str]:
+    yield bold_name(preview.object) + where(preview.object)
+    yield from _branches(preview)
+    yield ""
+    yield from _outcome(preview)
+    yield from _holds(preview)
+    yield from warnings(preview)
+    yield from gaps(preview)
+
+
+def warnings(preview: DependentList) -> Iterator[str]:
+    return (caution(f"Warning: {printable(each)}") for each in preview.warnings)
+
+
+def _branches(preview: DependentList) -> Iterator[str]:
     children = defaultdict(list)
     for each in preview.items:
         children[each.owner.uid].append(each)
-    yield bold_name(preview.object) + where(preview.object)
     pending = [(each, "") for each in reversed(children[preview.object.uid])]
     while pending:
         dependent, indent = pending.pop()
         is_last = dependent is children[dependent.owner.uid][-1]
         line = indent + ("└─ " if is_last else "├─ ") + bold_name(dependent.object)
-        if dependent.object.namespace != dependent.owner.namespace:
+        if dependent.via != "namespace" and dependent.object.namespace != dependent.owner.namespace:
             line += where(dependent.object)
-        yield f"{line}  {styled(*_FATES[dependent.gc])}"
+        yield f"{line}  {_fate(dependent, preview)}"
         indent += "   " if is_last else "│  "
         pending += [(each, indent) for each in reversed(children[dependent.object.uid])]
 
-    yield ""
-    if preview.items:
-        deleted = sum(each.gc == "delete" for each in preview.items)
-        every = counted(len(preview.items), "dependent")
-        yield f"Deleting it would take along {deleted:,} of {every}."
-    else:
-        yield "Nothing hangs below it."
-    yield from gaps(preview)
+
+def _fate(dependent: Dependent, preview: DependentList) -> str:
+    text, colour = _FATES[dependent.gc]
+    if dependent.gc == "delete" and dependent.finalizers:
+        text += printable(f", after {', '.join(dependent.finalizers)}")
+    elif dependent.gc == "drop_reference" and _is_orphaned(dependent, preview):
+        text = "survives: it is orphaned"
+    return styled(text, colour)
+
+
+def _is_orphaned(dependent: Dependent, preview: DependentList) -> bool:
+    return preview.cascade == "orphan" and dependent.depth == 1
+
+
+def _outcome(preview: DependentList) -> Iterator[str]:
+    if not preview.items:
+        is_partial = preview.unchecked or preview.warnings
+        yield (
+            "No dependent was found in what was read." if is_partial else "Nothing hangs below it."
+        )
+        return
+    deleted = Counter(each.object.kind for each in preview.items if each.gc == "delete")
+    how = "" if preview.cascade == "background" else f" with --cascade={preview.cascade}"
+    verb = "The delete under way takes" if preview.terminating else f"Deleting it{how} would take"
+    every = counted(len(preview.items), "dependent")
+    seen = " that could be read" if preview.warnings and preview.unchecked else ""
+    yield f"{verb} along {deleted.total():,} of {every}{seen}."
+    if len(deleted) > 1:
+        kinds = ", ".join(f"{count:,} {kind}" for kind, count in deleted.most_common())
+        yield wrapped(printable(f"By kind: {kinds}."))
+    if unknown := sum(each.gc == "unknown" for each in preview.items):
+        yield caution(f"It may take {unknown:,} more.")
+
+
+def _holds(preview: DependentList) -> Iterator[str]:
+    holds = preview.waiting_for
+    if holds:
+        yield f"The delete {'is waiting' if preview.terminating else 'would wait'} for:"
+    for hold in holds[:_MOST_HOLDS]:
+        yield f"  {bold_name(hold.object)}{where(hold.object)}: {_cause(hold, preview)}"
+    if len(holds) > _MOST_HOLDS:
+        yield f"  and {len(holds) - _MOST_HOLDS:,} more (see -o yaml)"
+
+
+def _cause(hold: Hold, preview: DependentList) -> str:
+    if hold.finalizers:
+        return printable(", ".join(hold.finalizers))
+    if any(each.object == hold.object and each.gc == "keep" for each in preview.items):
+        return "a bad reference keeps the garbage collector from removing it; see audit"
+    return "it has yet to stop"
