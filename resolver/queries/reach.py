@@ -9,7 +9,9 @@ from resolver.cluster.reader import Reader
 from resolver.graph.collector import Collector, Deletion
 from resolver.graph.containers import CONTAINERS, defined_resource
 from resolver.graph.dependents import Descendant, depends_on
+from resolver.graph.judgement import names
 from resolver.graph.kinds import NAMESPACE
+from resolver.graph.records import Record
 from resolver.graph.walk import Vertex
 from resolver.model.terms import Cascade, Fate, Tie
 from resolver.queries.contents import Contents
@@ -87,13 +89,18 @@ class Reach:
         if not is_new:
             return
         members = await self.contents.read(record)
-        uids = {each.record.uid async for each in self._pace.over(members)}
+        by_uid = {each.record.uid: each.record async for each in self._pace.over(members)}
+
+        def is_root(member: Record) -> bool:
+            owners = ((each, by_uid.get(each.uid)) for each in member.owners)
+            return not any(owner and names(each, owner) for each, owner in owners)
+
         # A member is shown below its owner if that is a member too. That leaves the cycles.
         for roots_only in (True, False):
             async for member in self._pace.over(members):
                 if member.record.uid in self.found:
                     continue
-                if not (roots_only and any(each.uid in uids for each in member.record.owners)):
+                if not roots_only or is_root(member.record):
                     self._add(Descendant(member, container.link, container.depth + 1, via))
                     await self._follow_references()
 

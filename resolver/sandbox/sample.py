@@ -35,6 +35,12 @@ def create_sample(sandbox: Sandbox) -> None:
         if template := manifest.get("spec", {}).get("template"):
             wanted[template["metadata"]["labels"]["app"]] += manifest["spec"].get("replicas", 1)
 
+    for manifest in sample["objects"]:
+        if f"{manifest['kind']}/{manifest['metadata']['name']}" in sample["deleted"]:
+            # As the collector would go on: it hands the foreground down only to owners.
+            policy = "Background" if "finalizers" in manifest["metadata"] else "Foreground"
+            sandbox.api.delete(manifest, propagationPolicy=policy)
+
     def pods_exist() -> bool:
         pods = sandbox.api.list("v1", "Pod")
         return wanted <= Counter(pod["metadata"].get("labels", {}).get("app") for pod in pods)

@@ -7,6 +7,9 @@ kinds:
   - {group: apps.kubeblocks.io, kind: Cluster}
   - {group: apps.kubeblocks.io, kind: Component}
 
+# These are deleted at the end, and a finalizer keeps them from going.
+deleted: [Cluster/archive, PersistentVolumeClaim/data-archive-0]
+
 objects:
   - {apiVersion: v1, kind: Namespace, metadata: {name: shop}}
   - {apiVersion: v1, kind: Namespace, metadata: {name: monitoring}}
@@ -129,7 +132,35 @@ objects:
       ownerReferences: [{apiVersion: v1, kind: Node, name: control-1, controller: true}]
     spec: {<<: *pod, nodeName: control-1}
 
+  # A delete that is stuck. It is also a second instance for the preview of its CRD.
+  - {apiVersion: apps.kubeblocks.io/v1, kind: Cluster, metadata: {namespace: legacy, name: archive}}
+
+  - apiVersion: v1
+    kind: PersistentVolumeClaim
+    metadata:
+      namespace: legacy
+      name: data-archive-0
+      finalizers: [backup.example.org/final-snapshot]
+      ownerReferences:
+        - apiVersion: apps.kubeblocks.io/v1
+          kind: Cluster
+          name: archive
+          controller: true
+          blockOwnerDeletion: true
+    spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}
+
   # Broken references.
+  - apiVersion: v1  # uid_mismatch, as after a restore. It has a patch.
+    kind: ConfigMap
+    metadata:
+      namespace: monitoring
+      name: exporter-settings
+      ownerReferences:
+        - apiVersion: apps/v1
+          kind: DaemonSet
+          name: node-exporter
+          uid: 7c1d2f40-52be-4a0e-8d36-1b9e4c7a5f02
+
   - apiVersion: v1  # owner_missing
     kind: Pod
     metadata:
