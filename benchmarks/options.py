@@ -18,8 +18,8 @@ _SIZES = {
     "pods": ("pods in the cluster", 100, 5000, TARGET_PODS),
     "runs": ("runs of which the median is reported", 1, 1, 3),
     "seconds": ("length of each load, and starts in each run", 1, 2, 3),
-    "idle": ("seconds for which an idle sidecar is observed", 1, 16, 64),
-    "events": ("watch events in a storm", 100, 30_000, 90_000),
+    "idle": ("seconds for which an idle sidecar is observed", 1, 16, 48),
+    "events": ("watch events in a storm", 100, 30_000, 45_000),
     "replacements": ("pods replaced in churn", 100, 100_000, 1_000_000),
 }
 

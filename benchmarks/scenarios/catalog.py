@@ -29,7 +29,6 @@ _ON_THE_SANDBOX = {
     "relist": (relist, "memory and /resolve during a full relist"),
     "oneshot": (one_shot, "CPU time of the command `resolve`"),
     "inprocess": (in_process, "Resolver.connect in a user's program"),
-    "plain": (sync.plain_client, "kubernetes_asyncio's models and a GET per hop"),
     "listings": (listings.listings, "/resolve during a full /metrics/pods, /pods and /workloads"),
     # These write, so they come last.
     "audit": (listings.audit, "/audit, and /resolve during it"),
@@ -46,6 +45,7 @@ _STANDALONE = {
     "namespaces": (tenants.namespaces, "deletions with many --namespace flags (simulated)"),
 }
 _BY_NAME = {
+    "plain": (sync.plain_client, "kubernetes_asyncio's models and a GET per hop"),
     "replicasets": (sync.replica_sets, "sync, with a tenth of the pods and 7 ReplicaSets to each"),
     "custom": (sync.custom, "sync, with a third of the pods and custom resources for owners"),
     "scale": (simulated.scale, "ten times the pods (simulated)"),

@@ -49,7 +49,7 @@ def load(bench: Bench) -> None:
                         liveness(service.url) as alive,
                         light_load(service.url, questions) as asked,
                     ):
-                        outcomes = callers.submit(flood, service.url, bursts, 2 * seconds).result()
+                        outcomes = callers.submit(flood, service.url, bursts, seconds + 1).result()
                         service.wait_until_idle()
                     growth = service.peak_memory() - resting
                     announce(

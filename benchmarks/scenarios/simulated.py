@@ -65,6 +65,8 @@ def storm(bench: Bench) -> None:
                     (server := server_of[s.program], stack.enter_context(server.synced(s.program)))
                     for s in sides
                 ]
+                for _, service in pairs:
+                    service.wait_until_idle()  # What follows a start is no cost of an event.
                 for rate, cost, script, arguments in scripts:
                     played = [
                         [_timed(*pair, script, arguments) for pair in pairs] for _ in range(turns)
