@@ -7,12 +7,12 @@ from os import PathLike, fspath
 from typing import Any, Self, Unpack, cast
 
 from resolver.cache.lister import Progress
-from resolver.cache.pacing import Pace
 from resolver.cluster.caller import ANYONE, Caller
 from resolver.cluster.cluster import Cluster
 from resolver.cluster.reader import FRESH, RECENT, Reader
 from resolver.cluster.settings import Settings, SettingsKeywords
 from resolver.graph.findings import Flaw
+from resolver.graph.label_selector import LabelSelector
 from resolver.kube.api import Api
 from resolver.kube.client import RestClient
 from resolver.kube.metadata import ObjectMeta
@@ -20,7 +20,7 @@ from resolver.kube.opened import opened
 from resolver.methods import Methods
 from resolver.model import Answer, ErrorDocument, FindingList
 from resolver.model import requests as r
-from resolver.model.errors import BadRequest, ResolverError
+from resolver.model.errors import BadRequest
 from resolver.model.lists import Events, Key
 from resolver.model.requests import D
 from resolver.queries.attributes import attributes
@@ -31,7 +31,8 @@ from resolver.queries.dependents import dependents
 from resolver.queries.manifests import Manifest, Manifests, manifests_in_body
 from resolver.queries.placement import Placed
 from resolver.queries.pods import PodListing, pod_listing, pod_series, pods
-from resolver.queries.resolve import Query, query_in, resolve, resolve_self
+from resolver.queries.resolve import Query, resolve, resolve_self
+from resolver.queries.resolve_many import resolve_many, resolve_selected
 from resolver.queries.status import status
 from resolver.queries.streams.watch import Streams
 from resolver.queries.target import target
@@ -160,6 +161,12 @@ class Resolver(Methods):
         reader = self._reader(caller)
         return lambda query: resolve(reader, query)
 
+    async def resolve_selected(
+        self, kind: str, namespace: str, selector: LabelSelector, follow_owners: bool
+    ) -> list[Answer]:
+        reader = self._reader(ANYONE)
+        return await resolve_selected(reader, kind, namespace, selector, follow_owners)
+
     async def pod_listing(self, request: r.PodsRequest, after: Key, caller: Caller) -> PodListing:
         return await pod_listing(self._reader(caller, is_list=True), request, after)
 
@@ -190,14 +197,7 @@ class Resolver(Methods):
         return self.stream_for(request)
 
     async def _ask_batch(self, queries: list[bytes]) -> list[Answer | ErrorDocument]:
-        answer = self.batch()
-        results: list[Answer | ErrorDocument] = []
-        async for encoded in Pace().over(queries):
-            try:
-                results.append(await answer(query_in(encoded)))
-            except ResolverError as error:
-                results.append(error.document())
-        return results
+        return await resolve_many(self._reader(ANYONE), queries)
 
     async def _ask_check(self, request: r.CheckRequest, body: bytes) -> FindingList:
         return await self.check_manifests(request, await asyncio.to_thread(manifests_in_body, body))

@@ -5,7 +5,7 @@ from typing import Any
 
 from typer.core import TyperGroup, TyperOption
 
-PLUGIN = "kubectl-owner"
+from resolver.cli import PLUGIN
 
 _KINDS_AS_WELL = ("pods", "workloads")
 """`kubectl owner pods` is the command, but `kubectl owner pods web-1` is KIND NAME."""

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 import typer
 
 from resolver.kube.errors import ConfigError
-from resolver.model.errors import NotFound, ResolverError
+from resolver.model.errors import ResolverError
+from resolver.model.terms import ErrorCode
 
 
 class Failure(Exception):
@@ -22,8 +23,12 @@ def reported() -> Iterator[None]:
         yield
     except (Failure, ConfigError, ResolverError) as error:
         print(f"error: {printable(str(error))}", file=sys.stderr)
-        status = 1 if isinstance(error, NotFound) else 2
+        status = status_of(error.code) if isinstance(error, ResolverError) else 2
         raise typer.Exit(error.status if isinstance(error, Failure) else status) from None
+
+
+def status_of(code: ErrorCode) -> int:
+    return 1 if code == "not_found" else 2
 
 
 def printable(text: str) -> str:

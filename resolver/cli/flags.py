@@ -75,6 +75,14 @@ class Flags:
             for value in (given if isinstance(given, list) else [given])
         ]
 
+    @property
+    def timeout(self) -> float:
+        return o.duration(self.request_timeout, "--request-timeout")
+
+    def scope(self, default: str = "") -> str:
+        """The namespace to look in; empty for all."""
+        return "" if self.all_namespaces else self.namespace or default
+
     def require_one_reader_of_stdin(self, paths: list[str]) -> None:
         if [*paths, self.snapshot].count("-") > 1:
             raise Failure("standard input can be read only once")

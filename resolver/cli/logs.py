@@ -32,7 +32,3 @@ def configure(level: LogLevel, log_format: LogFormat | None = None) -> None:
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
     logging.getLogger("resolver").setLevel(level.value.upper())
     logging.captureWarnings(True)
-
-
-def configure_for_one_answer() -> None:
-    configure(LogLevel.WARNING)

@@ -1,12 +1,18 @@
 """The entry points of `kube-resolver` and `kubectl owner`."""
 
-from resolver.cli.arguments import PLUGIN
-from resolver.cli.commands import app
+import sys
+
+from resolver.cli import INTERRUPTED, PLUGIN
 
 
-def main() -> None:
-    app(prog_name="kube-resolver")
+def main(name: str = "kube-resolver") -> None:
+    try:
+        from resolver.cli.commands import app  # Ctrl-C may come while it loads.
+
+        app(prog_name=name)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)
 
 
 def main_as_plugin() -> None:
-    app(prog_name=PLUGIN)
+    main(PLUGIN)

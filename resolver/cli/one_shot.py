@@ -1,15 +1,16 @@
 """Makes a command of a coroutine that answers once: it adds the flags, prints and exits."""
 
 import inspect
+import os
 from collections.abc import Callable, Coroutine, Iterable, Sequence
 from dataclasses import dataclass, fields
 from typing import Annotated, Any
 
 import typer
 
-from resolver.cli import terminal
+from resolver.cli import INTERRUPTED, terminal
 from resolver.cli.app import command
-from resolver.cli.failure import Failure, reported
+from resolver.cli.failure import Failure, printable, reported
 from resolver.cli.flags import Flags
 from resolver.cli.options import Output, valued
 from resolver.kube.lean_import import skip_unused_imports
@@ -28,6 +29,8 @@ class Result:
     unchecked: Sequence[Unchecked] = ()
     incomplete: bool = False
     """Something is unknown or out of date, besides what is `unchecked`."""
+    notes: Sequence[str] = ()
+    """For standard error, after the lines."""
 
 
 Question = Callable[..., Coroutine[Any, Any, Result]]
@@ -65,13 +68,8 @@ def _parameters(question: Question, formats: Sequence[Output]) -> list[inspect.P
 
 def _answer(question: Question, flags: Flags, arguments: dict[str, Any]) -> int:
     skip_unused_imports()
-    import asyncio
-
-    from resolver.cli import logs
-
-    logs.configure_for_one_answer()
     try:
-        result = asyncio.run(question(flags, **arguments))
+        result = _run(question(flags, **arguments))
     except ResolverError as error:
         if flags.output in _DOCUMENTS:
             terminal.print_document(error.document(), flags.output)
@@ -80,7 +78,20 @@ def _answer(question: Question, flags: Flags, arguments: dict[str, Any]) -> int:
         terminal.print_document(result.document, flags.output)
     else:
         terminal.print_lines(result.lines)
+        for note in result.notes:
+            terminal.note(printable(note))
     return _exit_status(result, flags.strict)
+
+
+def _run(work: Coroutine[Any, Any, Result]) -> Result:
+    import asyncio
+
+    with asyncio.Runner() as runner:
+        try:
+            return runner.run(work)
+        except KeyboardInterrupt:
+            # The work has cleaned up. An orderly exit would wait for the thread that reads a file.
+            os._exit(INTERRUPTED)
 
 
 def _exit_status(result: Result, strict: bool) -> int:

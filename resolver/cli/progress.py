@@ -1,15 +1,17 @@
 """A line on the terminal that says what takes so long, and goes away afterwards."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress as Bar
 
     from resolver.cache.lister import Progress
+
+T = TypeVar("T")
 
 
 @contextmanager
@@ -38,3 +40,13 @@ def _new_bar() -> "Bar":
     )
     bar.add_task("", total=None)
     return bar
+
+
+async def read_with_progress(read: Callable[[list[str]], T], paths: list[str]) -> T:
+    """In a thread, so that Ctrl-C is heard even while it waits for standard input."""
+    import asyncio
+
+    with progress_on_terminal() as progress:
+        if "-" not in paths:  # Someone may be typing, or logging in for the pipe's other end.
+            progress("Reading the files", 0, None)
+        return await asyncio.to_thread(read, paths)

@@ -10,6 +10,7 @@ from collections.abc import Iterable
 import msgspec
 import typer
 
+from resolver.cli.failure import Failure
 from resolver.cli.options import Output
 
 
@@ -55,4 +56,10 @@ def note(line: str) -> None:
 
 def _write(text: str) -> None:
     encoding = sys.stdout.encoding  # It may lack the characters that draw a tree.
-    typer.echo(text.encode(encoding, errors="replace").decode(encoding), nl=False)
+    try:
+        typer.echo(text.encode(encoding, errors="replace").decode(encoding), nl=False)
+    except OSError as error:
+        # Or Python would try to write the rest once more as it exits.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):  # `head` has all that it wants.
+            raise Failure(f"cannot write the output: {error.strerror}") from None

@@ -53,7 +53,7 @@ class Cluster:
         self.suspects = Suspects(store, discovery, settings.expect_owner)
         self.informers: Informers | None = None
         self.progress: Progress | None = None
-        """Told how far the lists that are made on demand have come."""
+        """Told how far a command's long work has come."""
         self._list_failures: Failures = {}
         self._ended: ResolverError | None = None
 
@@ -83,6 +83,10 @@ class Cluster:
     async def close(self) -> None:
         self._ended = Unavailable("this Resolver has been closed")
         await self.tasks.close()
+
+    def report(self, activity: str, done: int = 0, total: int | None = None) -> None:
+        if self.progress:
+            self.progress(activity, done, total)
 
     async def discover(self) -> None:
         await self.discovery.refresh_unless_recent()

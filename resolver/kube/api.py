@@ -80,11 +80,12 @@ class Api:
             text = str(field_at(document, ".status.selector") or "")
         return Selector(str(field_at(document, ".metadata.uid") or ""), text)
 
-    async def list(self, resource: Resource, namespace: str, sink: Sink) -> str:
+    async def list(self, resource: Resource, namespace: str, sink: Sink, labels: str = "") -> str:
+        """`labels` is a label selector."""
         try:
-            return await self._list_pages(resource, namespace, sink, _LIST)
+            return await self._list_pages(resource, namespace, sink, _LIST, labels)
         except Undecodable:
-            return await self._list_pages(resource, namespace, sink, _JSON_LIST)
+            return await self._list_pages(resource, namespace, sink, _JSON_LIST, labels)
 
     async def list_cached(
         self, resource: Resource, namespace: str, sink: Sink, not_older_than: str
@@ -149,10 +150,10 @@ class Api:
             on_events(decoder.finish())
 
     async def _list_pages(
-        self, resource: Resource, namespace: str, sink: Sink, accept: _Accept
+        self, resource: Resource, namespace: str, sink: Sink, accept: _Accept, labels: str = ""
     ) -> str:
         sink.restart()
-        query = {"limit": _PAGE_SIZE}
+        query = {"limit": _PAGE_SIZE} | ({"labelSelector": labels} if labels else {})
         while True:
             async with self.client.request(
                 path_of(resource, namespace),

@@ -139,6 +139,7 @@ async def _after_cascades(
         doomed = _awaiting_collector(outcomes)
         if not doomed:
             break
+        reader.cluster.report("Waiting to see whether a delete is in progress")
         await asyncio.sleep(_CASCADE_PAUSE)
         again = Reader(reader.cluster, reader.access.caller, max_age=0)
         outcomes = await examine_all(again, namespaces, uid)

@@ -45,7 +45,7 @@ def query_in(encoded: bytes | msgspec.Raw) -> Query:
 
 
 async def resolve(reader: Reader, lookup: Lookup) -> Answer:
-    return await _answer(reader, await find(reader, lookup), bool(lookup.follow))
+    return await answer_for(reader, await find(reader, lookup), bool(lookup.follow))
 
 
 async def resolve_self(reader: Reader, request: SelfRequest) -> Answer:
@@ -62,13 +62,15 @@ async def resolve_self(reader: Reader, request: SelfRequest) -> Answer:
         if deleted is None:
             raise NotFound(f"the pod of this token, {namespace}/{name}, is not in the cache")
         located = Located(Vertex(POD, deleted.record), deleted=deleted)
-    return await _answer(reader, located, bool(request.follow))
+    return await answer_for(reader, located, bool(request.follow))
 
 
 async def find(reader: Reader, lookup: Lookup) -> Located:
     try:
         return await _find(reader, lookup)
     except BadRequest as error:
+        if isinstance(lookup, Query) and (lookup.object or (lookup.kind and lookup.name)):
+            raise  # Its form is right, and it may come from a command line, which has others.
         raise type(error)(f"{error}; {FORMS}") from None
 
 
@@ -102,7 +104,7 @@ async def _find(reader: Reader, lookup: Lookup) -> Located:
     return await locate_spelled(reader, lookup.kind, lookup.name, namespace, lookup.api_version)
 
 
-async def _answer(reader: Reader, located: Located, follow_owners: bool) -> Answer:
+async def answer_for(reader: Reader, located: Located, follow_owners: bool) -> Answer:
     record = located.vertex.record
 
     def rule() -> tuple[Walk, tuple[Values, Values]]:

@@ -1,29 +1,28 @@
 """The one-shot commands, as a kubectl user meets them."""
 
+import gc
 import json
-import os
-import pty
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
 import yaml
 
 from resolver import __version__
+from resolver.cli import logs
 from resolver.cli.options import duration
+from resolver.kube.api import Api
+from resolver.kube.errors import Throttled
 from resolver.sandbox import SAMPLE_SNAPSHOT
 from resolver.sandbox.process import free_ports
+from tests.support.command import invoke
 from tests.support.objects import grant, manifest
+from tests.support.proxy import Proxy
 from tests.support.questions import WORKLOAD_RULES, api_calls, case_findings, create_chain, made_up
-from tests.support.service import COMMAND, run_cli
 
 
 @pytest.fixture
-def cli(sandbox, cases, tmp_path):
-    """Runs a command in a context whose namespace is that of the case "deployment"."""
-    kubeconfig = sandbox.write_kubeconfig(tmp_path / "config", namespace="deployment")
-    return lambda *args, **options: run_cli(*args, env={"KUBECONFIG": kubeconfig}, **options)
+def _serve_leaves_the_process_alone(monkeypatch):
+    monkeypatch.setattr(logs, "configure", lambda *_: None)
+    monkeypatch.setattr(gc, "freeze", lambda: None)
 
 
 def test_resolve_draws_the_chain(cli):
@@ -57,6 +56,13 @@ def test_resolve_prints_the_http_document_from_a_few_gets(sandbox, service, cli)
         (["resolve", "p", "-n", "owner-missing"], 1, "✗ owner_missing"),
         (["resolve", "pod/nope"], 1, "does not exist"),
         (["resolve", "shop/web"], 2, "use -n"),
+        (["resolve", "deploy", "web"], 0, "topmost controller itself"),
+        (["target", "deploy/web"], 0, "Its pods: app=web"),
+        (["target", "rs/web-1"], 1, "invalid (not_topmost)"),
+        (["target", "rs/web-1", "-o", "name"], 1, "deployment.apps/web"),
+        (["pods", "--node", "nowhere"], 0, "No pods found in namespace deployment."),
+        (["pods", "deploy/web", "--strict", "-o", "name"], 0, "pod/p"),
+        (["audit"], 0, "Checked 3 objects of 3 kinds in namespace deployment: no findings."),
         (["tree", "deploy/web"], 0, "take along 2 of 2"),
         (["audit", "-n", "version-no-longer-served"], 0, "unserved_version"),
         (["audit", "-n", "stray-volume", "--expect-owner", "pvc"], 0, "unowned"),
@@ -67,6 +73,7 @@ def test_exit_status(cli, args, status, said):
 
     assert done.returncode == status
     assert said in done.stdout + done.stderr
+    assert "pod=" not in done.stderr
 
 
 def test_audit_finds_what_the_cases_expect(cli, cases):
@@ -88,6 +95,8 @@ def test_tree_looks_at_every_kind_and_says_which_it_could_not(sandbox, namespace
     grant(sandbox.api, "dave", WORKLOAD_RULES, namespace)
     partial = json.loads(cli(*arguments, "--kubeconfig", limited).stdout)
     assert ("Secret", "forbidden") in [(e["kind"], e["reason"]) for e in partial["unchecked"]]
+    statuses = [cli(*arguments, "--as", "dave", *more).returncode for more in ([], ["--strict"])]
+    assert statuses == [0, 2]
 
 
 def test_check_reads_standard_input_and_uses_the_contexts_namespace(cli, cases):
@@ -115,60 +124,127 @@ def test_check_reads_standard_input_and_uses_the_contexts_namespace(cli, cases):
         (["resolve", "p", "--kubeconfig", "{config}"], "cannot reach the API server"),
         (["check", "-f", SAMPLE_SNAPSHOT, "--kubeconfig", "{config}"], "cannot reach"),
         (["audit", "--snapshot", "{config}"], "config"),
+        (["audit", "--kubeconfig", "{config}", "--cluster", "nope"], "no cluster 'nope'"),
+        (["audit", "--kubeconfig", "{config}", "--user", "nope"], "no user 'nope'"),
+        (["audit", "--kubeconfig", "{config}", "--as-group", "g"], "name a user too"),
+        (["audit", "--snapshot", "x", "--as", "me"], "--as cannot go with --snapshot"),
+        (["audit", "--server", "http://127.0.0.1:1", "--context", "c"], "--context cannot go"),
+        (
+            ["audit", "--server", "http://127.0.0.1:1", "--expect-owner", "pvc"],
+            "give it to `serve`",
+        ),
+        (["audit", "--server", ""], "is empty"),
+        (["audit", "--token-file", "x"], "--token-file needs --server"),
+        (["tree", "x", "-o", "wide"], "-o takes json, yaml, name here"),
+        (["resolve"], "give one of these"),
+        (["resolve", "p", "-f", "x"], "give one of these"),
+        (["resolve", "-f", "-", "--snapshot", "-"], "only once"),
+        (["resolve", "-f", "-"], "standard input: it is empty"),
+        (["resolve", "pod/p", "-l", "a"], "takes the place of names"),
+        (["resolve", "-l", "a b"], "not a term of a label selector"),
+        (["resolve", "-l", "a", "--server", "http://127.0.0.1:1"], "-l cannot go with --server"),
     ],
 )
+@pytest.mark.usefixtures("_serve_leaves_the_process_alone")
 def test_what_cannot_start_says_why_in_one_line(sandbox, tmp_path, args, cause):
     (closed_port,) = free_ports(1)
     config = sandbox.write_kubeconfig(
         tmp_path / "config", server=f"https://127.0.0.1:{closed_port}"
     )
 
-    done = run_cli(*(str(each).format(config=config) for each in args))
+    done = invoke(*(str(each).format(config=config) for each in args))
 
     (line,) = done.stderr.splitlines()
     assert (done.returncode, done.stdout) == (2, "")
     assert cause in line
 
 
+@pytest.mark.usefixtures("_serve_leaves_the_process_alone")
 def test_probe_and_a_port_in_use(service):
     address = f"127.0.0.1:{service.port}"
-    taken = run_cli("serve", "--listen", address, "--snapshot", SAMPLE_SNAPSHOT)
+    taken = invoke("serve", "--listen", address, "--snapshot", SAMPLE_SNAPSHOT)
 
-    assert run_cli("probe", "--listen", address).returncode == 0
-    assert run_cli("probe", "--listen", f"127.0.0.1:{free_ports(1)[0]}").returncode == 1
+    assert invoke("probe", "--listen", address).returncode == 0
+    assert invoke("probe", "--listen", f"127.0.0.1:{free_ports(1)[0]}").returncode == 1
     assert (taken.returncode, "Address already in use" in taken.stderr) == (2, True)
 
 
-def test_help_version_and_completion_load_no_client():
-    imports = run_cli("--help", env={"PYTHONPROFILEIMPORTTIME": 1})
-    asking = {"_KUBE_RESOLVER_COMPLETE": "complete_bash", "COMP_WORDS": "k au", "COMP_CWORD": 1}
+def test_help_version_and_completion():
+    asking = {"_KUBE_RESOLVER_COMPLETE": "complete_bash", "COMP_WORDS": "k aud", "COMP_CWORD": 1}
 
-    assert "Examples:" in imports.stdout
-    assert "typer" in imports.stderr
-    assert "aiohttp" not in imports.stderr
-    assert run_cli("--version").stdout == f"kube-resolver {__version__}\n"
-    assert run_cli(env=asking).stdout.split() == ["audit"]
+    assert "Examples:" in invoke("--help").stdout
+    assert "--as-group NAME" in invoke("-n", "shop", "pods", "-h").stdout
+    assert invoke("--version").stdout == f"kube-resolver {__version__}\n"
+    assert invoke(env=asking).stdout.split() == ["audit"]
 
 
-@pytest.mark.parametrize("args", [["db-0"], ["-n", "shop", "pod/db-0"], ["tree", "sts/db"]])
-def test_the_kubectl_plugin_needs_no_verb(args):
-    plugin = Path(sys.executable).with_name("kubectl-owner")
+@pytest.mark.parametrize(
+    ("program", "args", "said"),
+    [
+        ("kube-resolver", "-n shop --strict resolve db-0", "Its controller is StatefulSet/db"),
+        ("kube-resolver", "-n pods -oname -A workloads", "statefulset.apps/db"),
+        ("kubectl-owner", "db-0", "Its controller is StatefulSet/db"),
+        ("kubectl-owner", "-n shop pod/db-0", "Its controller is StatefulSet/db"),
+        ("kubectl-owner", "pods db-0", "Its controller is StatefulSet/db"),
+        ("kubectl-owner", "-l app=db -o name", "statefulset.apps/db"),
+        ("kubectl-owner", "-n shop tree sts/db", "take along 2 of 2"),
+        ("kubectl-owner", "--namespace=shop pods -o name", "pod/db-0"),
+        ("kubectl-owner", "pods sts/db -o name", "pod/db-1"),
+    ],
+)
+def test_flags_may_come_first_and_the_plugin_needs_no_verb(sample, program, args, said):
+    assert said in sample(*args.split(), program=program).stdout
 
-    assert b"StatefulSet/db" in subprocess.check_output(
-        [plugin, *args, "--snapshot", SAMPLE_SNAPSHOT]
-    )
+
+def test_the_lists_read_pod_state_by_themselves(cli):
+    assert cli("pods", "-o", "wide").stdout.splitlines() == [
+        "NAME  WORKLOAD        STATUS    PHASE    READY  ROOT            NODE",
+        "p     Deployment/web  resolved  Pending  false  Deployment/web  -",
+    ]
+    assert cli("workloads").stdout.splitlines() == [
+        "NAME            PODS  ACTIVE  READY",
+        "Deployment/web  1     1       0",
+    ]
 
 
-def test_colour_only_on_a_terminal():
-    command = [*COMMAND, "resolve", "db-0", "--snapshot", SAMPLE_SNAPSHOT]
-    reading, terminal = pty.openpty()
+def test_a_token_replaces_that_of_the_kubeconfig(cli):
+    done = cli("--token", "wrong", "resolve", "p")
 
-    subprocess.run(command, stdout=terminal, env={"TERM": "xterm"}, check=True)
+    assert (done.returncode, "could not be read" in done.stderr) == (2, True)
 
-    assert b"\x1b[" in os.read(reading, 10_000)
-    assert b"\x1b[" not in subprocess.check_output(command)
-    os.close(reading)
-    os.close(terminal)
+
+def test_strict_turns_an_incomplete_answer_into_a_failure(cases):
+    arguments, pod = ("resolve", "p", "--snapshot", "-"), json.dumps(cases["deployment"]["Pod/p"])
+
+    lenient, strict = invoke(*arguments, stdin=pod), invoke(*arguments, "--strict", stdin=pod)
+
+    assert (lenient.returncode, strict.returncode) == (0, 2)
+    assert "incomplete" in lenient.stdout == strict.stdout
+
+
+@pytest.mark.parametrize("args", [["audit"], ["tree", "deploy/web", "-o", "json"]])
+def test_a_list_that_keeps_failing_is_no_all_clear(cli, monkeypatch, args):
+    real = Api.list
+
+    async def throttled(api, resource, *rest):
+        if resource.plural == "secrets":
+            raise Throttled("too many requests")
+        return await real(api, resource, *rest)
+
+    monkeypatch.setattr(Api, "list", throttled)
+    done = cli(*args)
+
+    assert (done.returncode, "Secret" in done.stdout) == (2, True)
+    assert "not complete: Secret could not be read" in done.stderr
+
+
+def test_the_request_timeout(sandbox, tmp_path):
+    with Proxy(sandbox.port) as proxy:
+        proxy.blackhole()
+        config = sandbox.write_kubeconfig(tmp_path / "config", server=proxy.url)
+        done = invoke("resolve", "p", "--kubeconfig", config, "--request-timeout", "50ms")
+
+    assert (done.returncode, "did not answer in time" in done.stderr) == (2, True)
 
 
 @pytest.mark.parametrize(("text", "seconds"), [("90", 90), ("1h30m", 5400), ("500ms", 0.5)])

@@ -9,9 +9,10 @@ from resolver.kube.api import Api
 from resolver.kube.opened import opened
 from resolver.snapshot.builtin_kinds import BUILTIN_KINDS
 from tests.support.cases import CASES
+from tests.support.command import invoke
 from tests.support.objects import manifest
 from tests.support.questions import about, assert_expected, case_findings, outline
-from tests.support.service import Service, run_cli
+from tests.support.service import Service
 
 # A dump cannot prove that a kind does not exist.
 UNPROVABLE = "kind-no-longer-installed"
@@ -23,7 +24,7 @@ def dump(path, items):
 
 
 def resolve(path, *args):
-    done = run_cli("resolve", *args, "--snapshot", path, "-o", "json")
+    done = invoke("resolve", *args, "--snapshot", path, "-o", "json")
     assert done.returncode == 0, done.stderr
     return json.loads(done.stdout)
 
@@ -64,16 +65,16 @@ def test_an_owner_whose_kind_the_dump_lacks_is_not_broken(cases, tmp_path):
     path = dump(tmp_path / "pods.json", [cases["deployment"]["Pod/p"]])
 
     assert outline(resolve(path, "p")) == ("not_in_snapshot", ["ReplicaSet.apps/web-1"])
-    assert run_cli("audit", "--snapshot", path).returncode == 0
+    assert invoke("audit", "--snapshot", path).returncode == 0
 
     (tmp_path / "rs.json").write_text('{"apiVersion":"apps/v1","kind":"ReplicaSetList","items":[]}')
-    assert run_cli("audit", "--snapshot", tmp_path).returncode == 1
+    assert invoke("audit", "--snapshot", tmp_path).returncode == 1
 
 
 def test_a_node_that_the_dump_lacks_is_like_any_other_owner(cases, tmp_path):
     path = dump(tmp_path / "pods.json", [cases["static-pod"]["Pod/kube-scheduler-control-1"]])
 
-    report = json.loads(run_cli("audit", "--snapshot", path, "-o", "json").stdout)
+    report = json.loads(invoke("audit", "--snapshot", path, "-o", "json").stdout)
 
     assert [e["reason"] for e in report["unchecked"] if e["kind"] == "Node"] == ["not_in_snapshot"]
 
@@ -89,7 +90,7 @@ def test_without_its_crd_a_kind_has_a_scope_but_no_known_scale(cases, tmp_path):
 def test_standard_input(cases):
     lines = "\n".join(map(json.dumps, cases["deployment"].values()))
 
-    done = run_cli("tree", "deploy/web", "--snapshot", "-", stdin=gzip.compress(lines.encode()))
+    done = invoke("tree", "deploy/web", "--snapshot", "-", stdin=gzip.compress(lines.encode()))
 
     assert "take along 2 of 2" in done.stdout
 
@@ -103,7 +104,7 @@ def test_standard_input(cases):
     ],
 )
 def test_a_bad_object_is_named_with_its_place(tmp_path, item, cause):
-    done = run_cli("audit", "--snapshot", dump(tmp_path / "dump.json", [item]))
+    done = invoke("audit", "--snapshot", dump(tmp_path / "dump.json", [item]))
 
     assert done.returncode == 2
     assert "dump.json, item 1" in done.stderr

@@ -1,22 +1,19 @@
 """The lists of pods and of workloads."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Annotated, Any
 
 import typer
 
 from resolver.cli import options as o
 from resolver.cli.connection import connect
-from resolver.cli.failure import printable
 from resolver.cli.flags import Flags
 from resolver.cli.one_shot import Result, one_shot
 from resolver.cli.options import Output
 from resolver.cli.render.lists import pod_table, workload_table
 from resolver.cli.render.parts import kubectl_name
-from resolver.cli.results import listed, with_gaps_aside
+from resolver.cli.results import with_gaps_aside
 from resolver.cli.subjects import one_object
-from resolver.cli.terminal import note
 from resolver.model.lists import List
 from resolver.model.terms import Status
 
@@ -86,11 +83,11 @@ def _is_one(namespace: str) -> bool:
 def _result(
     flags: Flags, found: List[Any], lines: Iterable[str], noun: str, namespace: str
 ) -> Result:
-    if not found.items and flags.output in (None, Output.WIDE):
-        note(
-            printable(
-                f"No {noun} found in {f'namespace {namespace}' if namespace else 'any namespace'}."
-            )
-        )
-    result = listed(found, with_gaps_aside(found, lines))
-    return replace(result, incomplete=found.stale or any(row.provisional for row in found.items))
+    place = f"namespace {namespace}" if namespace else "any namespace"
+    return Result(
+        found,
+        with_gaps_aside(found, lines),
+        unchecked=found.unchecked,
+        incomplete=found.stale or any(row.provisional for row in found.items),
+        notes=() if found.items else [f"No {noun} found in {place}."],
+    )

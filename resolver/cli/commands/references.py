@@ -11,7 +11,8 @@ from resolver.cli.failure import Failure
 from resolver.cli.flags import Flags
 from resolver.cli.one_shot import Result, one_shot
 from resolver.cli.options import Output
-from resolver.cli.render.findings import report
+from resolver.cli.progress import read_with_progress
+from resolver.cli.render.findings import audited, report
 from resolver.cli.render.parts import counted, kubectl_names
 from resolver.cli.render.patches import patch_commands
 from resolver.cli.render.tree import dependents, warnings
@@ -49,7 +50,7 @@ async def tree(
         raise Failure(f"--cascade takes background, foreground or orphan, not {cascade!r}")
     kind, name = one_object(subject)
     async with connect(flags) as (resolver, namespace):
-        with hinting():
+        with hinting(kind):
             preview = await resolver.dependents(
                 kind=kind, name=name, namespace=namespace, cascade=_CASCADES.get(cascade or "")
             )
@@ -72,8 +73,9 @@ async def audit(flags: Flags, expect_owner: o.ExpectOwner = None) -> Result:
     """Find bad ownerReferences, in every kind that you may list."""
     async with connect(flags, expect_owner=expect_owner or ()) as (resolver, namespace):
         findings = await resolver.audit(namespace=namespace)
-    scope = f"namespace {namespace}" if namespace else "all namespaces"
-    return _reported(flags, findings, scope, Output.PATCH)
+        # A service's counts are of all that it watches, whatever this caller has asked or may see.
+        kinds = () if flags.server else (await resolver.status()).kinds
+    return _reported(flags, findings, audited(namespace, kinds), Output.PATCH)
 
 
 @one_shot(
@@ -94,7 +96,7 @@ async def check(
     from resolver.queries.manifests import manifests_in_files
 
     flags.require_one_reader_of_stdin(filename)
-    manifests, skipped = manifests_in_files(filename)
+    manifests, skipped = await read_with_progress(manifests_in_files, filename)
     async with connect(flags, expect_owner=expect_owner or ()) as (resolver, namespace):
         namespace = namespace or "default"
         if isinstance(resolver, Resolver):  # Its errors can name the file and the place.

@@ -1,38 +1,149 @@
 """Who controls an object?"""
 
-from typing import Annotated
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from resolver.cli import options as o
-from resolver.cli.connection import connect
+from resolver.cli.connection import connect, connect_in_process
+from resolver.cli.failure import Failure, status_of
 from resolver.cli.flags import Flags
 from resolver.cli.one_shot import Result, one_shot
-from resolver.cli.render.answers import chain
-from resolver.cli.subjects import hinting, one_object
+from resolver.cli.options import Output
+from resolver.cli.progress import read_with_progress
+from resolver.cli.render import answers as render
+from resolver.cli.subjects import hinting, many_objects, one_object
+from resolver.graph.label_selector import LabelSelector
+from resolver.model import Answer, ErrorDocument
+from resolver.model.errors import error_of
+
+if TYPE_CHECKING:
+    from resolver.queries.manifests import Manifest
+
+Outcome = Answer | ErrorDocument
 
 
 @one_shot(
     "resolve web-7d8c48bbd8-x2k4q -n shop",
     "resolve pvc/data-db-0 --follow owners -o json",
-    "resolve db-0 --snapshot dump.yaml",
-    outputs=[],
+    "resolve -l app=web -A -o wide",
+    "resolve db-0 db-1 --snapshot dump.yaml",
+    outputs=[Output.WIDE, Output.NAME],
 )
 async def resolve(
     flags: Flags,
-    subject: o.Subject,
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[KIND/]NAME...", help="Such as web-1, deploy/web or sts db cache."),
+    ] = None,
+    selector: Annotated[
+        str | None,
+        o.valued("SELECTOR", "The pods, or the KIND, with these labels.", "--selector", "-l"),
+    ] = None,
+    filename: Annotated[
+        list[str] | None,
+        o.valued("PATH", "Manifests or names: a file, a folder or -.", "--filename", "-f"),
+    ] = None,
     follow: Annotated[
         o.Follow | None,
         typer.Option(help="Where there is no controller but a single other owner, go on to that."),
     ] = None,
 ) -> Result:
-    """Show who controls a pod, or any other object."""
-    kind, name = one_object(subject)
+    """Show who controls pods, or any other objects."""
+    if selector is not None and not filename:
+        return _many(flags, await _selected(flags, words or ["pod"], selector, follow))
+    if filename and not words and selector is None:
+        return _many(flags, await _in_files(flags, filename, follow))
+    if filename or not words:
+        raise Failure("give one of these: names, -l SELECTOR or -f PATH")
+
     async with connect(flags) as (resolver, namespace):
-        with hinting():
-            answer = await resolver.resolve(
-                kind=kind, name=name, namespace=namespace, follow="owners" if follow else None
-            )
-    failed = answer.status == "broken" and not answer.terminating
-    incomplete = answer.status == "incomplete" or answer.stale
-    return Result(answer, chain(answer), int(failed), incomplete=incomplete)
+        objects = await many_objects(resolver, words)
+        outcomes = await resolver.resolve_many(
+            {"kind": kind, "name": name, "namespace": namespace, "follow": follow}
+            for kind, name in objects
+        )
+    return _one(flags, objects[0][0], outcomes[0]) if len(objects) == 1 else _many(flags, outcomes)
+
+
+async def _selected(
+    flags: Flags, words: list[str], text: str, follow: o.Follow | None
+) -> list[Answer]:
+    if flags.server:
+        raise Failure(
+            "-l cannot go with --server, as the service does not keep every label; "
+            "pipe `kubectl get pods -l SELECTOR -o json` into `resolve -f -`"
+        )
+    if len(words) > 1 or "/" in words[0]:
+        raise Failure("-l takes the place of names; only a KIND may go with it")
+    selector = LabelSelector(text)
+    labels = selector.keys if flags.snapshot else ()
+    async with connect_in_process(flags, labels=labels) as (resolver, namespace):
+        return await resolver.resolve_selected(words[0], namespace, selector, bool(follow))
+
+
+async def _in_files(flags: Flags, paths: list[str], follow: o.Follow | None) -> list[Outcome]:
+    from resolver.queries.named_in_files import named_in_files
+
+    flags.require_one_reader_of_stdin(paths)
+    named = await read_with_progress(named_in_files, paths)
+    async with connect(flags) as (resolver, namespace):
+        common = {"namespace": namespace, "follow": follow}
+        outcomes = await resolver.resolve_many(common | _stored(each, namespace) for each in named)
+        unstored = {
+            index: common | _as_written(each, namespace)
+            for index, (each, outcome) in enumerate(zip(named, outcomes, strict=True))
+            if isinstance(outcome, ErrorDocument) and outcome.code in ("not_found", "bad_request")
+            if not isinstance(each, str)
+        }
+        again = await resolver.resolve_many(unstored.values())
+    for index, outcome in zip(unstored, again, strict=True):
+        outcomes[index] = outcome
+    return outcomes
+
+
+def _stored(named: "str | Manifest", namespace: str) -> dict[str, Any]:
+    """A manifest that says nothing of its owners leaves those of the stored object in place."""
+    if isinstance(named, str):
+        kind, name = one_object([named])
+        return {"kind": kind, "name": name}
+    metadata = named.metadata
+    if metadata.uid or metadata.owner_references is not None or not metadata.name:
+        return _as_written(named, namespace)
+    return {
+        "api_version": named.api_version,
+        "kind": named.kind,
+        "name": metadata.name,
+        "namespace": metadata.namespace or namespace or "default",
+    }
+
+
+def _as_written(manifest: "Manifest", namespace: str) -> dict[str, Any]:
+    return {"object": manifest, "namespace": namespace or "default"}
+
+
+def _one(flags: Flags, kind: str, outcome: Outcome) -> Result:
+    if isinstance(outcome, ErrorDocument):
+        with hinting(kind):
+            raise error_of(outcome)
+    result = _many(flags, [outcome])
+    lines = result.lines if flags.output else render.chain(outcome)
+    return Result(outcome, lines, result.status, incomplete=result.incomplete)
+
+
+def _many(flags: Flags, outcomes: Sequence[Outcome]) -> Result:
+    answers = [each for each in outcomes if isinstance(each, Answer)]
+    errors = [each for each in outcomes if isinstance(each, ErrorDocument)]
+    if flags.output == Output.NAME:
+        lines = render.controller_names(answers)
+    else:
+        lines = render.answer_table(answers, wide=flags.output == Output.WIDE)
+    is_broken = any(each.status == "broken" and not each.terminating for each in answers)
+    return Result(
+        {"results": outcomes},
+        lines,
+        max([int(is_broken), *(status_of(each.code) for each in errors)]),
+        incomplete=any(each.status == "incomplete" or each.stale for each in answers),
+        notes=[f"error: {each.message}" for each in errors] if outcomes else ["Nothing matches."],
+    )

@@ -15,7 +15,7 @@ async def target(flags: Flags, subject: o.Subject) -> Result:
     """Say whether an autoscaler can target an object, and what to target if not."""
     kind, name = one_object(subject)
     async with connect(flags) as (resolver, namespace):
-        with hinting():
+        with hinting(kind):
             judged = await resolver.target(kind=kind, name=name, namespace=namespace)
     lines = verdict(judged)
     if flags.output == Output.NAME:

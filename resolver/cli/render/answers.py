@@ -1,10 +1,18 @@
 """What `resolve` prints."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from resolver.cli.failure import printable
-from resolver.cli.render.parts import bold_name, caution, name_of, where
-from resolver.cli.terminal import styled, wrapped
+from resolver.cli.render.parts import (
+    STALE,
+    bold_name,
+    caution,
+    kubectl_names,
+    name_of,
+    table,
+    where,
+)
+from resolver.cli.terminal import note, styled, wrapped
 from resolver.model import Answer, Link, Subject
 
 _STATUS = {
@@ -29,7 +37,34 @@ def chain(answer: Answer) -> Iterator[str]:
     colour, _ = _STATUS[answer.status]
     yield wrapped(f"{styled(answer.status, colour, bold=True)}: {meaning(answer)}")
     if answer.stale:
-        yield caution("This may be out of date: the cluster could not be reached.")
+        yield caution(STALE)
+
+
+def answer_table(answers: Sequence[Answer], *, wide: bool) -> Iterator[str]:
+    header = ("NAMESPACE", "NAME", "STATUS", "CONTROLLER", "ROOT", "SCALE-PATH", "CHAIN")
+    rows = (
+        (
+            each.object.namespace,
+            name_of(each.object),
+            f"{each.status} ({each.problem.reason})" if each.problem else each.status,
+            each.controller and name_of(each.controller) + " (provisional)" * each.provisional,
+            each.root and name_of(each.root),
+            each.scale_path,
+            " > ".join(map(name_of, reversed(each.chain))) or None,
+        )
+        for each in answers
+    )
+    yield from table(header, rows, hide=() if wide else ("SCALE-PATH", "CHAIN"))
+    if any(each.stale for each in answers):
+        note(caution(STALE))
+
+
+def controller_names(answers: Sequence[Answer]) -> Iterator[str]:
+    """These lines may be piped into kubectl, so a controller that is only a guess is left out."""
+    yield from kubectl_names(a.controller for a in answers if a.controller and not a.provisional)
+    for each in answers:
+        if each.provisional or not each.controller:
+            note(f"No name for {name_of(each.object)}. {meaning(each)}")
 
 
 def meaning(answer: Answer) -> str:

@@ -1,12 +1,13 @@
 """What `audit` and `check` print."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from resolver.cli.failure import printable
 from resolver.cli.render.parts import SEVERITY_COLOURS, counted, gaps, name_of, table
 from resolver.cli.terminal import styled, wrapped
-from resolver.model import Finding, FindingList
+from resolver.cluster.settings import several
+from resolver.model import Finding, FindingList, KindStatus
 
 _HEADER = ("SEVERITY", "NAMESPACE", "OBJECT", "REASON", "GC", "OWNER", "OWNER-UID", "PRESENT")
 _ONLY_WIDE = ("OWNER", "OWNER-UID", "PRESENT")
@@ -28,6 +29,21 @@ def report(findings: FindingList, scope: str, *, wide: bool, patch_format: str) 
     if patched := sum(bool(finding.patch) for finding in items):
         yield f"There is a patch for {patched:,} of them; see -o {patch_format}."
     yield from gaps(findings)
+
+
+def audited(namespace: str, kinds: Sequence[KindStatus]) -> str:
+    """What an audit has looked at, with a count where the listed kinds tell it."""
+    scopes = several(namespace)
+    place = (
+        f"namespace{'s' * (len(scopes) > 1)} {', '.join(scopes)}" if scopes else "all namespaces"
+    )
+    listed = [each for each in kinds if each.objects and (not scopes or each.namespace in scopes)]
+    if not listed:
+        return place
+    objects = counted(sum(each.objects or 0 for each in listed), "object")
+    return (
+        f"{objects} of {counted(len({(e.api_version, e.kind) for e in listed}), 'kind')} in {place}"
+    )
 
 
 def _row(finding: Finding) -> tuple[object, ...]:

@@ -31,7 +31,7 @@ def workload_table(
     cells = (
         (
             row.namespace,
-            spelled(row.api_version, row.kind, row.name) + "?" * row.provisional,
+            spelled(row.api_version, row.kind, row.name) + " (provisional)" * row.provisional,
             row.pods,
             row.active,
             row.ready,

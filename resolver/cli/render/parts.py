@@ -11,6 +11,7 @@ from resolver.model import Identity, OwnerReference
 from resolver.model.lists import List
 
 SEVERITY_COLOURS = {"error": "red", "warning": "yellow", "info": "cyan"}
+STALE = "This may be out of date: the cluster could not be reached."
 
 _MOST_KINDS_NAMED = 6
 
@@ -76,7 +77,7 @@ def gaps(document: List[Any]) -> Iterator[str]:
         more = f" and {len(rest)} more (see -o yaml)" if rest else ""
         yield caution(f"Not checked ({reason.replace('_', ' ')}): {listed}{more}.")
     if document.stale:
-        yield caution("This may be out of date: the cluster could not be reached.")
+        yield caution(STALE)
 
 
 def caution(text: str) -> str:

@@ -1,0 +1,70 @@
+"""What only a real process shows: its imports, terminals, pipes and signals."""
+
+import os
+import pty
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+from resolver.sandbox import SAMPLE_SNAPSHOT
+from tests.support.service import COMMAND, run_cli
+
+ON_THE_SAMPLE = ("--snapshot", SAMPLE_SNAPSHOT)
+
+
+def imported_by(*args):
+    done = run_cli(*args, env={"PYTHONPROFILEIMPORTTIME": 1})
+    assert done.returncode == 0, done.stderr
+    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+
+
+def test_help_loads_no_client():
+    modules = imported_by("--help")
+
+    assert "typer" in modules
+    assert not {"aiohttp", "asyncio", "rich"} & modules
+
+
+def test_one_answer_loads_only_what_it_needs(sandbox, cases):
+    modules = imported_by("resolve", "p", "-n", "deployment", "--kubeconfig", sandbox.kubeconfig)
+
+    assert "resolver.queries.resolve" in modules
+    assert not {"aiohttp.web"} & modules
+
+
+def test_the_plugin_colours_and_shows_progress_on_a_terminal():
+    command = [Path(sys.executable).with_name("kubectl-owner"), "db-0", *ON_THE_SAMPLE]
+    reading, terminal = pty.openpty()
+    environment = os.environ | {"TERM": "xterm", "NO_COLOR": ""}
+
+    subprocess.run(command, stdout=terminal, stderr=terminal, env=environment, check=True)
+
+    shown = os.read(reading, 100_000)
+    os.close(reading)
+    os.close(terminal)
+    assert b"Reading the dump" in shown
+    assert b"StatefulSet/\x1b[1mdb" in shown
+
+
+def test_a_closed_pipe_changes_neither_the_exit_status_nor_the_messages():
+    reading, writing = os.pipe()
+    os.close(reading)
+
+    done = subprocess.run(
+        [*COMMAND, "pods", *ON_THE_SAMPLE], stdout=writing, stderr=subprocess.PIPE
+    )
+
+    os.close(writing)
+    assert (done.returncode, done.stderr) == (0, b"")
+
+
+def test_ctrl_c_ends_it_at_once_while_it_reads(tmp_path):
+    os.mkfifo(dump := tmp_path / "dump")
+
+    with (
+        subprocess.Popen([*COMMAND, "audit", "--snapshot", dump], stderr=subprocess.PIPE) as audit,
+        dump.open("w"),  # It returns once the command has the other end.
+    ):
+        audit.send_signal(signal.SIGINT)
+        assert (audit.wait(30), audit.stderr.read()) == (130, b"")
