@@ -25,6 +25,7 @@ from resolver.model.lists import Events, Key
 from resolver.model.requests import D
 from resolver.queries.attributes import attributes
 from resolver.queries.audit import audit
+from resolver.queries.autoscalers import autoscalers
 from resolver.queries.check import check
 from resolver.queries.check_write import check_write
 from resolver.queries.dependents import dependents
@@ -49,6 +50,7 @@ _QUERIES: dict[type, Callable[[Reader, Any], Awaitable[object]]] = {
     r.WorkloadsRequest: workloads,
     r.DependentsRequest: dependents,
     r.AuditRequest: audit,
+    r.AutoscalersRequest: autoscalers,
     r.StatusRequest: status,
 }
 _ON_DEMAND_READ_RATE = 1000

@@ -9,6 +9,7 @@ import msgspec
 from resolver.model import (
     Answer,
     Attributes,
+    AutoscalerList,
     DependentList,
     ErrorDocument,
     FindingList,
@@ -25,7 +26,7 @@ from resolver.model import requests as r
 from resolver.model.errors import BadRequest
 from resolver.model.lists import Events
 from resolver.model.requests import D, parse
-from resolver.model.terms import Cascade, Reason, Severity, Status
+from resolver.model.terms import AutoscalerReason, Cascade, Direction, Reason, Severity, Status
 from resolver.reflector import reflect
 
 Namespaces = str | Iterable[str] | None
@@ -96,7 +97,13 @@ class Methods(ABC):
         return await self.ask(parse(r.AttributesRequest, _parameters(locals())))
 
     async def target(
-        self, *, kind: str, name: str, namespace: str | None = None, api_version: str | None = None
+        self,
+        *,
+        kind: str,
+        name: str,
+        namespace: str | None = None,
+        api_version: str | None = None,
+        for_: Direction = "vpa",
     ) -> Target:
         """Whether an autoscaler can target an object, and what to target if not."""
         return await self.ask(parse(r.TargetRequest, _parameters(locals())))
@@ -155,6 +162,17 @@ class Methods(ABC):
     ) -> FindingList:
         """The bad ownerReferences. Read `unchecked` before you take no finding for no fault."""
         return await self.ask(parse(r.AuditRequest, _filters(locals())))
+
+    async def autoscalers(
+        self,
+        *,
+        namespace: Namespaces = None,
+        kind: str | None = None,
+        reason: AutoscalerReason | None = None,
+        limit: int = 0,
+    ) -> AutoscalerList:
+        """Each VPA, HPA and ScaledObject, with its problems. `connect` needs `autoscalers=True`."""
+        return await self.ask(parse(r.AutoscalersRequest, _filters(locals())))
 
     async def check(
         self, manifests: Manifests, *, namespace: str | None = None, replace: bool = False

@@ -40,9 +40,10 @@ class Informers:
         namespaces: Sequence[str],
         spellings: Sequence[str],
         also: Sequence[Resource],
+        if_served: Sequence[GroupKind] = (),
         max_kinds: int,
     ) -> None:
-        """`spellings` and `also` are kinds to watch even if nothing names them as an owner."""
+        """`spellings`, `also` and `if_served` are watched even if nothing names them as owners."""
         self._api = api
         self._store = store
         self._discovery = discovery
@@ -50,6 +51,7 @@ class Informers:
         self._spellings = spellings
         self._max_kinds = max_kinds
         self._also = also
+        self._if_served = if_served
         self._served: dict[GroupKind, None] = {}
         """The kinds that references name and discovery has. The cluster bounds their number."""
         self._unserved: LRUCache[GroupKind, None] = LRUCache(_MOST_UNSERVED_KINDS)
@@ -125,8 +127,9 @@ class Informers:
         while True:
             self._needs_discovery.clear()
             named = {*self._served, *self._unserved, *self._unexamined}
-            if named or self._spellings or self._also or discovery.has_been_read:
-                groups = {kind.group for kind in (*named, *self._wanted())}
+            asked_for = self._spellings or self._also or self._if_served
+            if named or asked_for or discovery.has_been_read:
+                groups = {kind.group for kind in (*named, *self._if_served, *self._wanted())}
                 unresolved = any(not discovery.mapper.spelled(each) for each in self._spellings)
                 await discovery.refresh(None if unresolved else groups)
                 if not discovery.error:
@@ -149,6 +152,7 @@ class Informers:
         mapper = self._discovery.mapper
         resources = [mapper.resources[each.kind] for each in (POD, *WORKLOADS)]
         resources += [mapper.resources.get(each.kind, each) for each in self._also]
+        resources += filter(None, map(mapper.resources.get, self._if_served))
         for spelling in self._spellings:
             matches = [each for each in mapper.spelled(spelling) if each.kind != NODE.kind]
             if len(matches) == 1:
@@ -192,7 +196,8 @@ class Informers:
             return False
         self._pods_synced_at = self._pods_synced_at or time.monotonic()
         waited = time.monotonic() - self._pods_synced_at
-        awaits_discovery = self._unexamined or (self._spellings and not self._has_discovered)
+        asked_for = self._spellings or self._if_served
+        awaits_discovery = self._unexamined or (asked_for and not self._has_discovered)
         return (waited >= _READY_DEADLINE or not awaits_discovery) and all(
             waited >= _deadline(informer) for informer in waiting
         )

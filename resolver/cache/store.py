@@ -21,6 +21,7 @@ class Store:
         self._by_kind: dict[GroupKind, dict[str, Indexer]] = {}
         self._by_scope: dict[str, dict[GroupKind, Indexer]] = {}
         self._observers: dict[Observer, bool] = {}
+        self._write_observers: dict[GroupKind, set[Callable[[Record], None]]] = {}
 
     def subscribe(self, observer: Observer, *, first_lists: bool = True) -> None:
         """An observer with no use for a kind's first list spares the start a call an object."""
@@ -30,6 +31,10 @@ class Store:
         self._observers = {
             each: wants for each, wants in self._observers.items() if each != observer
         }
+
+    def subscribe_to_writes(self, kind: GroupKind, observer: Callable[[Record], None]) -> None:
+        """It hears of every watch event, even one that leaves the record as it was."""
+        self._write_observers.setdefault(kind, set()).add(observer)
 
     def indexer(self, kind: GroupKind, namespace: str) -> Indexer | None:
         """The indexer that would hold such an object."""
@@ -72,6 +77,8 @@ class Store:
         return any(each.referring_to(owner.uid) for each in self.indexers_in(owner.namespace))
 
     def put(self, indexer: Indexer, record: Record) -> None:
+        for hear in self._write_observers.get(record.kind, ()):
+            hear(record)
         old = indexer.get(record.namespace, record.name)
         if old == record:
             return  # Most updates are to status.
@@ -84,6 +91,8 @@ class Store:
             observer(old, new)
 
     def remove(self, indexer: Indexer, record: Record) -> None:
+        for hear in self._write_observers.get(record.kind, ()):
+            hear(record)
         if old := indexer.by_uid(record.uid):
             indexer.remove(old)
             for observer in self._observers:

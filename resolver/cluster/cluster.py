@@ -12,15 +12,20 @@ from resolver.cache.lister import Failures, Progress, list_all
 from resolver.cache.store import Store
 from resolver.cache.view import CacheView
 from resolver.cluster.backlog import Backlog
+from resolver.cluster.errands import Errands
 from resolver.cluster.live_reads import LiveReads
+from resolver.cluster.pod_labels import PodGroups
 from resolver.cluster.rate_limiter import Clock, RateLimiter
 from resolver.cluster.selectors import Selectors
 from resolver.cluster.settings import Settings
+from resolver.cluster.sightings import Sightings
 from resolver.cluster.suspects import Suspects
 from resolver.cluster.tasks import Tasks
 from resolver.cluster.tombstones import Tombstones
 from resolver.graph.dependents import Descendant, descend
 from resolver.graph.kinds import NAMESPACE, POD, Resource
+from resolver.graph.records import Record
+from resolver.graph.scaling import AUTOSCALERS
 from resolver.graph.walk import Vertex
 from resolver.kube.api import Api
 from resolver.kube.source import Source
@@ -48,7 +53,10 @@ class Cluster:
         limiter = RateLimiter(settings.live_read_rate, settings.live_read_burst, tasks, clock)
         self.reads = reads = LiveReads(source, limiter, tasks, clock)
         self.backlog = Backlog(store, reads, limiter, tasks, may_list=mode != "snapshot")
-        self.selectors = Selectors(source, reads, tasks)
+        self.errands = Errands(limiter, tasks)
+        self.selectors = Selectors(source, reads, Sightings(store, reads, tasks, clock))
+        self.named_objects: Sightings[Record | None] = Sightings(store, reads, tasks, clock)
+        self.pod_groups: Sightings[PodGroups] = Sightings(store, reads, tasks, clock)
         self.tombstones = Tombstones(store, discovery, reads, settings.keep_deleted, clock)
         self.suspects = Suspects(store, discovery, settings.expect_owner)
         self.informers: Informers | None = None
@@ -71,6 +79,7 @@ class Cluster:
             namespaces=settings.namespaces,
             spellings=settings.watch + settings.expect_owner,
             also=[NAMESPACE] if inherits else [],
+            if_served=list(AUTOSCALERS) if settings.autoscalers else [],
             max_kinds=settings.max_kinds,
         )
         task = self.tasks.spawn(self.informers.run())

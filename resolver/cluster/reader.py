@@ -70,7 +70,7 @@ class Reader:
             if self.access.has_undecided:
                 await self.access.decide()
             elif live.wanted and not self.is_out_of_time:
-                await self._within_time(live.fetch)
+                await self.within_time(live.fetch)
             else:
                 live.submitted = ()
                 return result
@@ -108,10 +108,10 @@ class Reader:
         namespaces = await self.live.defer()
         if self.is_out_of_time:
             return False
-        await self._within_time(lambda: self.live.await_deferred(namespaces))
+        await self.within_time(lambda: self.live.await_deferred(namespaces))
         return True
 
-    async def _within_time(self, work: Callable[[], Awaitable[None]]) -> None:
+    async def within_time(self, work: Callable[[], Awaitable[None]]) -> None:
         began = time.monotonic()
         try:
             async with asyncio.timeout(self._time_left):

@@ -1,56 +1,67 @@
-"""Pod selectors, read when they are asked for and cached by uid."""
+"""Pod selectors, read when they are asked for and kept until their object is written."""
 
-import random
 from functools import partial
 
-from cachetools import TLRUCache
-
 from resolver.cluster.fair_queue import Flow
-from resolver.cluster.live_reads import THROTTLED, LiveReads
-from resolver.cluster.tasks import SingleFlight, Tasks
+from resolver.cluster.live_reads import THROTTLED, LiveReads, key_of, unknown_from
+from resolver.cluster.sightings import Sighting, Sightings
+from resolver.graph.kinds import WELL_KNOWN
+from resolver.graph.messages import describe, missing_rule
+from resolver.graph.scaling import ScaleFailure, Selector
+from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex
-from resolver.kube.errors import ApiError, ObjectNotFound, Throttled, Unreachable
+from resolver.kube.errors import ApiError, Forbidden, InternalError, ObjectNotFound
 from resolver.kube.source import Source
 
-_MOST_SELECTORS = 50_000
-_SELECTOR_LASTS = 300
-_FAILURE_LASTS = 3
-
-
-def _expiry(_uid: str, outcome: str | ApiError, now: float) -> float:
-    # A missing selector is often one that the operator is just about to write.
-    lasts = _SELECTOR_LASTS if outcome and isinstance(outcome, str) else _FAILURE_LASTS
-    # Jittered, or all that an autoscaler asked for at its start would expire together.
-    return now + lasts * random.uniform(1, 2)
+REPLACED = Unknown("unavailable", "It is being deleted or re-created; try again shortly.")
 
 
 class Selectors:
-    def __init__(self, source: Source, reads: LiveReads, tasks: Tasks) -> None:
+    def __init__(self, source: Source, reads: LiveReads, sightings: Sightings[Selector]) -> None:
         self._source = source
         self._reads = reads
-        self._by_uid: TLRUCache[str, str | ApiError] = TLRUCache(_MOST_SELECTORS, _expiry)
-        self._flights: SingleFlight[str, str | ApiError] = SingleFlight(tasks)
+        self.sightings = sightings
 
-    async def of(self, link: Vertex, flow: Flow) -> str | ApiError:
-        """ObjectNotFound if the object is gone, even when a successor has its name."""
-        uid = link.record.uid
-        outcome = self._by_uid.get(uid)
-        if outcome is None:
-            outcome = await self._flights.run(uid, partial(self._read, link, flow))
-        return outcome
+    async def of(
+        self, target: Vertex, flow: Flow, asked: float, max_age: float
+    ) -> Selector | ScaleFailure | Unknown:
+        """For a caller who waits."""
+        key = key_of(target.record)
+        sighting = self.sightings.last(key)
+        if not (sighting and self.stands(target, sighting, asked, max_age)):
+            is_shared = self.sightings.is_under_way(key)
+            if not (is_shared or await self._reads.spend(flow, guess=False)):
+                return THROTTLED
+            sighting = await self.read(target)
+        return selector_in(sighting, target)
 
-    async def _read(self, link: Vertex, flow: Flow) -> str | ApiError:
-        if not await self._reads.spend(flow, guess=False):
-            return Throttled(THROTTLED.detail)
-        record = link.record
-        outcome: str | ApiError
-        try:
-            selector = await self._source.selector(link.resource, record.namespace, record.name)
-            is_same = selector.uid in ("", record.uid)
-            outcome = selector.text if is_same else ObjectNotFound("it has been re-created")
-        except ApiError as error:
-            outcome = error.with_traceback(None)
-        self._reads.count(outcome)
-        if not isinstance(outcome, Unreachable):
-            self._by_uid[record.uid] = outcome
+    def stands(
+        self, target: Vertex, sighting: Sighting[Selector], asked: float, max_age: float
+    ) -> bool:
+        if sighting.at < asked and selector_in(sighting, target) is REPLACED:
+            return False
+        return self.sightings.stands(key_of(target.record), sighting, asked, max_age)
+
+    async def read(self, target: Vertex) -> Sighting[Selector]:
+        record = target.record
+        call = partial(self._source.selector, target.resource, record.namespace, record.name)
+        sighting = await self.sightings.read(key_of(record), call)
+        if isinstance(sighting.outcome, Selector) and not sighting.outcome.text:
+            sighting.lasts = 0  # The remedy is a change to the CRD, which no watch here shows.
+        return sighting
+
+
+def selector_in(sighting: Sighting[Selector], target: Vertex) -> Selector | ScaleFailure | Unknown:
+    outcome, record = sighting.outcome, target.record
+    if isinstance(outcome, Selector) and outcome.uid in ("", record.uid):
         return outcome
+    if not isinstance(outcome, ApiError) or isinstance(outcome, ObjectNotFound):
+        return REPLACED
+    subresource = "" if record.kind in WELL_KNOWN else "scale"
+    if isinstance(outcome, InternalError) and subresource:
+        return ScaleFailure(str(outcome))
+    cause = unknown_from(outcome, target.resource, record.namespace)
+    detail = cause.detail
+    if isinstance(outcome, Forbidden):
+        detail = missing_rule(target.resource, record.namespace, "get", subresource)
+    return Unknown(cause.reason, f"The selector of {describe(record)} could not be read. {detail}")

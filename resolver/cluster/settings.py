@@ -23,6 +23,7 @@ class SettingsKeywords(TypedDict, total=False):
     labels: str | Iterable[str]
     annotations: str | Iterable[str]
     pod_state: bool
+    autoscalers: bool
     keep_deleted: float
     max_kinds: int
     live_read_rate: float
@@ -38,6 +39,7 @@ class Settings:
     labels: tuple[str, ...] = ()
     annotations: tuple[str, ...] = ()
     pod_state: bool = False
+    autoscalers: bool = False
     keep_deleted: float = 120
     max_kinds: int = 200
     live_read_rate: float = 50
@@ -67,11 +69,17 @@ class Settings:
 
     def unhurried(self, rate: float) -> "Settings":
         """For a dump or a single command, where someone waits for the whole answer."""
-        return replace(self, live_read_rate=rate, live_read_burst=int(rate), read_timeout=3600)
+        return replace(
+            self,
+            autoscalers=True,
+            live_read_rate=rate,
+            live_read_burst=int(rate),
+            read_timeout=3600,
+        )
 
     @property
     def projection(self) -> Projection:
-        return Projection(self.pod_state, self.labels, self.annotations)
+        return Projection(self.pod_state, self.labels, self.annotations, self.autoscalers)
 
 
 def several(values: str | Iterable[str] | None) -> tuple[str, ...]:

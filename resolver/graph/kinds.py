@@ -49,6 +49,11 @@ class Resource(Struct, frozen=True, cache_hash=True):
     """The singular and short names that kubectl takes."""
     verbs: frozenset[str] = frozenset({"get", "list", "watch", "delete"})
 
+    @property
+    def has_namespaced_scale(self) -> bool | None:
+        """An autoscaler reads /scale in its own namespace, and finds no cluster-scoped object."""
+        return self.namespaced and self.scalable
+
     def serves(self, api_version: str) -> bool:
         return self.versions is None or version_of(api_version) in self.versions
 
@@ -87,7 +92,7 @@ WELL_KNOWN = frozenset(resource.kind for resource in WORKLOADS)
 
 def is_targetable(resource: Resource) -> bool:
     """Whether an autoscaler can target objects of this kind at all."""
-    return resource.kind in WELL_KNOWN or bool(resource.scalable)
+    return resource.kind in WELL_KNOWN or bool(resource.has_namespaced_scale)
 
 
 class RestMapper:

@@ -77,14 +77,18 @@ def describe(thing: Record | Reference) -> str:
     return f"{_clip(thing.kind.kind)} {_clip(name) or '(unnamed)'}"
 
 
+def quoted(text: str) -> str:
+    return f'"{_clip(text)}"'
+
+
 def missing_rule(resource: Resource, namespace: str, verbs: str, subresource: str = "") -> str:
     """The RBAC rule that would lift a 403, as YAML that can be pasted into a role."""
     role = f"a Role in namespace {namespace}" if namespace else "a ClusterRole"
     name = f"{resource.plural}/{subresource}" if subresource else resource.plural
-    quoted = ", ".join(f'"{verb}"' for verb in verbs.split())
+    listed = ", ".join(f'"{verb}"' for verb in verbs.split())
     return (
         f"Grant kube-resolver this RBAC rule in {role}: "
-        f'{{apiGroups: ["{resource.kind.group}"], resources: ["{name}"], verbs: [{quoted}]}}'
+        f'{{apiGroups: ["{resource.kind.group}"], resources: ["{name}"], verbs: [{listed}]}}'
     )
 
 

@@ -61,13 +61,13 @@ class Walk(Struct, frozen=True):
         best = None
         if self.subject.record.kind in WELL_KNOWN:
             best = self.subject
-        elif self.subject.resource.scalable:
+        elif self.subject.resource.has_namespaced_scale:
             return self.subject
         for link in self.chain:
             if link.via != "controller":
                 break
             if link.record.kind not in WELL_KNOWN:
-                return link if link.resource.scalable else best
+                return link if link.resource.has_namespaced_scale else best
             best = link
         return best
 
@@ -77,13 +77,15 @@ class Walk(Struct, frozen=True):
         if self.status == "broken":
             return True
         subject = self.subject
-        if subject.record.kind not in WELL_KNOWN and subject.resource.scalable is not False:
-            return subject.resource.scalable is None
+        scalable = subject.resource.has_namespaced_scale
+        if subject.record.kind not in WELL_KNOWN and scalable is not False:
+            return scalable is None
         for link in self.chain:
             if link.via != "controller":
                 return False
             if link.record.kind not in WELL_KNOWN:
-                return link.resource.scalable is None  # The last candidate: none above it counts.
+                # The last candidate: none above it counts.
+                return link.resource.has_namespaced_scale is None
         return self.problem is not None
 
     @property
@@ -99,7 +101,10 @@ class Walk(Struct, frozen=True):
         return self.controller or self.chain[-1]
 
 
-def walk(view: View, subject: Vertex, *, follow_owners: bool = False) -> Walk:
+def walk(
+    view: View, subject: Vertex, *, follow_owners: bool = False, past_custom: bool = True
+) -> Walk:
+    """Without `past_custom`, the first owner that is not well known is the last link."""
     chain: list[Vertex] = []
     visited = {subject.record.uid}
     child = subject
@@ -123,6 +128,8 @@ def walk(view: View, subject: Vertex, *, follow_owners: bool = False) -> Walk:
         via: Via = "controller" if reference.controller else "owner"
         child = Vertex(verdict.resource, verdict.record, via)
         chain.append(child)
+        if not past_custom and child.record.kind not in WELL_KNOWN:
+            break
     return Walk(subject, chain)
 
 

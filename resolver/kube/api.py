@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
-from resolver.graph.kinds import WELL_KNOWN, Resource, RestMapper
+from resolver.graph.kinds import POD, WELL_KNOWN, Resource, RestMapper
 from resolver.graph.records import Record, is_addressable
+from resolver.graph.scaling import Selector
 from resolver.kube.client import JSON, Reply, RestClient
 from resolver.kube.discovery import Discovery, api_path
 from resolver.kube.errors import ObjectNotFound, Undecodable
@@ -14,7 +15,7 @@ from resolver.kube.json_wire import JsonListDecoder, JsonWatchDecoder, decode
 from resolver.kube.metadata import shape_of
 from resolver.kube.projection import METADATA_ONLY, Projection
 from resolver.kube.protobuf import PROTOBUF, ProtobufListDecoder, ProtobufWatchDecoder
-from resolver.kube.selectors import Selector, field_at, well_known_selector
+from resolver.kube.selectors import field_at, scale_selector, text_at, well_known_selector
 from resolver.kube.source import Sink
 from resolver.kube.wire import Event, ListDecoder, PageEnd, WatchDecoder
 
@@ -74,11 +75,14 @@ class Api:
         path = path_of(resource, namespace, name)
         if resource.kind in WELL_KNOWN:
             document = decode(await self._read(path, JSON), dict[str, Any])
-            text = well_known_selector(resource.kind, document)
-        else:
-            document = decode(await self._read(f"{path}/scale", JSON), dict[str, Any])
-            text = str(field_at(document, ".status.selector") or "")
-        return Selector(str(field_at(document, ".metadata.uid") or ""), text)
+            return well_known_selector(resource.kind, text_at(document, ".metadata.uid"), document)
+        scale = decode(await self._read(f"{path}/scale", JSON), dict[str, Any])
+        fields = field_at(scale, ".status.selector"), field_at(scale, ".spec.replicas")
+        return scale_selector(text_at(scale, ".metadata.uid"), *fields)
+
+    async def list_pod_labels(self, namespace: str, keys: tuple[str, ...], sink: Sink) -> None:
+        self._fail_in_outage()
+        await Api(self.client, Projection(labels=keys)).list(POD, namespace, sink)
 
     async def list(self, resource: Resource, namespace: str, sink: Sink, labels: str = "") -> str:
         """`labels` is a label selector."""
@@ -91,6 +95,8 @@ class Api:
         self, resource: Resource, namespace: str, sink: Sink, not_older_than: str
     ) -> str:
         """List from the server's watch cache in one protobuf stream; failing that, JSON pages."""
+        if self._projection.needs_spec(resource.kind):
+            return await self._list_pages(resource, namespace, sink, _JSON_LIST)
         query = _not_older_than(not_older_than) if not_older_than else {"resourceVersion": "0"}
         sink.restart()
         try:
@@ -169,6 +175,8 @@ class Api:
             query["continue"] = end.continue_token
 
     def _form(self, resource: Resource, accept: _Accept) -> str:
+        if self._projection.needs_spec(resource.kind):
+            return JSON
         return accept.whole if self._projection.needs_whole(resource.kind) else accept.metadata
 
     async def _read(self, path: str, accept: str) -> bytearray:

@@ -1,11 +1,13 @@
 """Objects as JSON has them: in replies, in dumps and in callers' manifests."""
 
 import sys
+from typing import Any
 
-from msgspec import Struct, field
+from msgspec import Struct, field, structs
 
 from resolver.graph.kinds import POD, GroupKind
 from resolver.graph.records import MIRROR_ANNOTATION, PodStatus, Record, Reference
+from resolver.kube.autoscalers import autoscaler_details
 from resolver.kube.pod_status import pod_status
 from resolver.kube.projection import METADATA_ONLY, Projection
 
@@ -147,5 +149,21 @@ class WholePod(Object):
         )
 
 
+class _DatedMeta(ObjectMeta):
+    creation_timestamp: str | None = None
+
+
+class WholeAutoscaler(Object):
+    metadata: _DatedMeta
+    spec: Any = None
+
+    def record(self, kind: GroupKind, projection: Projection) -> Record:
+        record, created = super().record(kind, projection), self.metadata.creation_timestamp
+        details = autoscaler_details(kind, self.spec, created or "", record.details)
+        return structs.replace(record, details=details)
+
+
 def shape_of(kind: GroupKind, projection: Projection) -> type[Object]:
+    if projection.needs_spec(kind):
+        return WholeAutoscaler
     return WholePod if projection.needs_whole(kind) else Object

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from resolver.graph.kinds import POD, GroupKind
 from resolver.graph.records import Details, Pairs, PodStatus
+from resolver.graph.scaling import AUTOSCALERS
 
 LONGEST_VALUE = 256
 """Characters of an annotation's value that are kept. A label's has at most 63."""
@@ -17,9 +18,14 @@ class Projection(Struct, frozen=True):
     pod_state: bool = False
     labels: tuple[str, ...] = ()
     annotations: tuple[str, ...] = ()
+    autoscalers: bool = False
+
+    def needs_spec(self, kind: GroupKind) -> bool:
+        """Whether this is an autoscaler that is to be read whole, which is done in JSON."""
+        return self.autoscalers and kind in AUTOSCALERS
 
     def needs_whole(self, kind: GroupKind) -> bool:
-        """Whether metadata is not enough for this kind."""
+        """Whether these are pods, and their metadata is not enough."""
         return self.pod_state and kind == POD.kind
 
     def details(

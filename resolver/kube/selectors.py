@@ -5,9 +5,11 @@ from typing import Any
 import msgspec
 
 from resolver.graph.kinds import GroupKind
+from resolver.graph.scaling import Selector
 from resolver.kube.errors import Undecodable
 
 _CRON_JOB = GroupKind("batch", "CronJob")
+_DAEMON_SET = GroupKind("apps", "DaemonSet")
 _REPLICATION_CONTROLLER = GroupKind("", "ReplicationController")
 _OPERATORS = {
     "In": "{key} in ({values})",
@@ -15,12 +17,6 @@ _OPERATORS = {
     "Exists": "{key}",
     "DoesNotExist": "!{key}",
 }
-
-
-class Selector(msgspec.Struct, frozen=True):
-    uid: str
-    """Of the object that it was read from, which may be a successor of the one asked about."""
-    text: str
 
 
 class _Requirement(msgspec.Struct):
@@ -41,12 +37,38 @@ def field_at(document: Any, path: str) -> Any:
     return document
 
 
-def well_known_selector(kind: GroupKind, manifest: dict[str, Any]) -> str:
-    if kind == _CRON_JOB:
-        labels = field_at(manifest, ".spec.jobTemplate.spec.template.metadata.labels")
-        return _format({"matchLabels": labels})
-    selector = field_at(manifest, ".spec.selector")
-    return _format({"matchLabels": selector} if kind == _REPLICATION_CONTROLLER else selector)
+def text_at(document: Any, path: str) -> str:
+    value = field_at(document, path)
+    return value if isinstance(value, str) else ""
+
+
+def list_at(document: Any, path: str) -> list[Any]:
+    value = field_at(document, path)
+    return value if isinstance(value, list) else []
+
+
+def pod_template(kind: GroupKind, manifest: Any) -> Any:
+    path = ".spec.jobTemplate.spec.template" if kind == _CRON_JOB else ".spec.template"
+    return field_at(manifest, path)
+
+
+def well_known_selector(kind: GroupKind, uid: str, manifest: dict[str, Any]) -> Selector:
+    template, selector = pod_template(kind, manifest), field_at(manifest, ".spec.selector")
+    if kind in (_CRON_JOB, _REPLICATION_CONTROLLER):
+        selector = {"matchLabels": selector or field_at(template, ".metadata.labels")}
+    containers = tuple(text_at(each, "name") for each in list_at(template, ".spec.containers"))
+    return Selector(uid, _format(selector), _wants_pods(kind, manifest), containers)
+
+
+def scale_selector(uid: str, text: object, replicas: object) -> Selector:
+    return Selector(uid, str(text or ""), bool(replicas))
+
+
+def _wants_pods(kind: GroupKind, manifest: dict[str, Any]) -> bool:
+    if kind == _DAEMON_SET:
+        return bool(field_at(manifest, ".status.desiredNumberScheduled"))
+    # Jobs rightly have no pods most of the time. For the others, replicas defaults to 1.
+    return kind.group != "batch" and field_at(manifest, ".spec.replicas") != 0
 
 
 def _format(document: object) -> str:

@@ -5,7 +5,7 @@ from typing import Protocol
 
 from resolver.graph.kinds import Resource, RestMapper
 from resolver.graph.records import Record
-from resolver.kube.selectors import Selector
+from resolver.graph.scaling import Selector
 
 
 class Sink(Protocol):
@@ -27,6 +27,9 @@ class Source(Protocol):
 
     async def list(self, resource: Resource, namespace: str, sink: Sink) -> str:
         """A consistent list. Returns its resourceVersion."""
+
+    async def list_pod_labels(self, namespace: str, keys: tuple[str, ...], sink: Sink) -> None:
+        """The pods of a namespace, in records that have their labels of these keys."""
 
     async def selector(self, resource: Resource, namespace: str, name: str) -> Selector:
         """From the spec of a well-known kind, else from /scale."""

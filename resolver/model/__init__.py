@@ -1,5 +1,6 @@
 """The public documents and errors. This package imports msgspec, and nothing of ours."""
 
+from resolver.model.autoscalers import AutoscalerList, AutoscalerProblem, AutoscalerRow
 from resolver.model.documents import (
     Answer,
     Attributes,
@@ -13,6 +14,7 @@ from resolver.model.documents import (
     ServiceStatus,
     Subject,
     Target,
+    TargetRef,
 )
 from resolver.model.lists import (
     Dependent,
@@ -35,6 +37,9 @@ from resolver.model.lists import (
 __all__ = [
     "Answer",
     "Attributes",
+    "AutoscalerList",
+    "AutoscalerProblem",
+    "AutoscalerRow",
     "Dependent",
     "DependentList",
     "ErrorDocument",
@@ -57,6 +62,7 @@ __all__ = [
     "Subject",
     "Tally",
     "Target",
+    "TargetRef",
     "Unchecked",
     "WorkloadList",
     "WorkloadRow",

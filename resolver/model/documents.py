@@ -112,6 +112,14 @@ class Answer(Document, frozen=True):
     state: PodState | None = None
 
 
+class TargetRef(Document, frozen=True):
+    """How an autoscaler names its target."""
+
+    api_version: str
+    kind: str
+    name: str
+
+
 class Target(Document, frozen=True):
     """Whether an autoscaler can target an object. `valid` is null when unknown."""
 
@@ -121,6 +129,8 @@ class Target(Document, frozen=True):
     controller: Identity | None
     selector: str | None
     instead: tuple[Identity, ...]
+    target_ref: TargetRef | None = None
+    scale_path: str | None = None
 
 
 class KindStatus(Document, frozen=True):

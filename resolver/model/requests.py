@@ -6,10 +6,11 @@ from typing import Annotated, Any, ClassVar, Generic, Literal, TypeVar, get_args
 import msgspec
 from msgspec import Meta, Struct, field
 
+from resolver.model.autoscalers import AutoscalerList
 from resolver.model.documents import Answer, Attributes, ServiceStatus, Target
 from resolver.model.errors import BadRequest
 from resolver.model.lists import DependentList, FindingList, PodList, WorkloadList
-from resolver.model.terms import Cascade, Reason, Severity, Status
+from resolver.model.terms import AutoscalerReason, Cascade, Direction, Reason, Severity, Status
 
 D = TypeVar("D")
 T = TypeVar("T")
@@ -86,6 +87,9 @@ class TargetRequest(Request[Target], kw_only=True):
     name: Name
     namespace: Namespace = ""
     api_version: ApiVersion = ""
+    for_: Annotated[Direction, Meta(description="KEDA needs what an HPA does.")] = field(
+        name="for", default="vpa"
+    )
 
 
 class StatusRequest(Request[ServiceStatus]):
@@ -138,6 +142,15 @@ class AuditRequest(ListRequest[FindingList], kw_only=True):
     reason: Reason | None = None
     severity: Severity | None = None
     uid: Annotated[str, Meta(description="Only the findings of this object.")] = ""
+
+
+class AutoscalersRequest(ListRequest[AutoscalerList], kw_only=True):
+    path, reply = "/autoscalers", AutoscalerList
+    namespace: Namespaces = ""
+    kind: Annotated[
+        str, Meta(max_length=LONGEST_NAME, description="The autoscaler's: `hpa`, `vpa` or `so`.")
+    ] = ""
+    reason: AutoscalerReason | None = None
 
 
 class CheckRequest(Request[FindingList], kw_only=True):

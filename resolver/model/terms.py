@@ -20,8 +20,11 @@ FaultReason = Literal[
 ]
 Reason = Literal[FaultReason, "controller_conflict", "unserved_version", "unowned"]
 UnknownReason = Literal["forbidden", "unavailable", "not_in_snapshot"]
-TargetReason = Literal[
-    "not_scalable", "not_topmost", "no_selector", "scale_unreadable", "broken", "forbidden"
+Direction = Literal["vpa", "hpa"]
+Refusal = Literal["not_scalable", "not_topmost", "no_selector", "scale_unreadable", "broken"]
+TargetReason = Literal[Refusal, "forbidden"]
+AutoscalerReason = Literal[
+    "target_misspelt", "target_missing", Refusal, "duplicate", "conflict", "foreign_pods", "no_pods"
 ]
 KindState = Literal["syncing", "synced", "stale", "forbidden", "failing"]
 ErrorCode = Literal[

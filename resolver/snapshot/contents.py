@@ -1,5 +1,6 @@
 """What is kept of the objects in a dump's files."""
 
+import sys
 from typing import Any, TypedDict
 
 import msgspec
@@ -7,6 +8,7 @@ from msgspec import Raw, Struct
 
 from resolver.graph.kinds import POD, WELL_KNOWN, GroupKind, Resource, group_kind
 from resolver.graph.records import Record
+from resolver.graph.scaling import Selector
 from resolver.kube.errors import Undecodable
 from resolver.kube.metadata import shape_of
 from resolver.kube.projection import Projection
@@ -20,13 +22,32 @@ from resolver.snapshot.items import DumpedObject, EmptyList, Kindless
 from resolver.snapshot.reading import read_file
 
 
+class _Container(TypedDict, total=False):
+    name: Any
+
+
+class _TemplateSpec(TypedDict, total=False):
+    containers: list[_Container] | None
+
+
+class _Template(TypedDict, total=False):
+    spec: _TemplateSpec | None
+
+
 class _WorkloadSpec(TypedDict, total=False):
     selector: Any
+    replicas: Any
+    template: _Template | None
     jobTemplate: Any
 
 
 class _Workload(Struct):
     spec: _WorkloadSpec | None = None
+    status: Any = None
+
+
+class _Labels(Struct):
+    labels: Raw = Raw(b"null")
 
 
 class _Custom(Struct):
@@ -42,8 +63,10 @@ class Contents:
         """By namespace and name."""
         self.api_versions: dict[GroupKind, set[str]] = {}
         self.definitions: dict[GroupKind, tuple[Resource, Scale | None]] = {}
-        self.selectors: dict[str, str] = {}
+        self.selectors: dict[str, Selector] = {}
         """Of the well-known workloads, by uid."""
+        self.pod_labels: dict[str, str] = {}
+        """As JSON, by uid. Siblings share one text, which is decoded only for a selector."""
         self.custom: dict[str, bytes] = {}
         """Spec and status as JSON, by uid. The CRD that says where /scale looks may come later."""
         self.kindless: dict[str, list[Kindless]] = {}
@@ -80,6 +103,7 @@ class Contents:
             self.api_versions.setdefault(kind, set()).update(other.api_versions[kind])
         self.definitions |= other.definitions
         self.selectors |= other.selectors
+        self.pod_labels |= other.pod_labels
         self.custom |= other.custom
         self.kindless |= other.kindless
         self.unidentified |= other.unidentified
@@ -91,11 +115,14 @@ class Contents:
 
     def _note_spec(self, record: Record, item: DumpedObject) -> None:
         if record.kind in WELL_KNOWN:
-            manifest = {"spec": item.decode(_Workload).spec}
+            manifest = msgspec.structs.asdict(item.decode(_Workload))
             try:
-                self.selectors[record.uid] = well_known_selector(record.kind, manifest)
+                self.selectors[record.uid] = well_known_selector(record.kind, record.uid, manifest)
             except Undecodable as error:
                 raise InputError(item.place, f"not a valid {item.kind}: {error}") from None
+        elif record.kind == POD.kind:
+            labels = msgspec.json.decode(item.metadata, type=_Labels).labels
+            self.pod_labels[record.uid] = sys.intern(bytes(labels).decode())
         elif record.kind == CRD:
             if definition := item.decode(Definition).served():
                 self.definitions[definition[0].kind] = definition

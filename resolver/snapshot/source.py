@@ -1,17 +1,21 @@
 """A dump of a cluster, standing in for its API server."""
 
-from collections.abc import Collection
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from functools import cached_property
 from itertools import chain
 from pathlib import PurePath
 
 import msgspec
 from msgspec import structs
 
-from resolver.graph.kinds import WELL_KNOWN, GroupKind, Resource, RestMapper, version_of
+from resolver.graph.kinds import POD, WELL_KNOWN, GroupKind, Resource, RestMapper, version_of
 from resolver.graph.records import Record
+from resolver.graph.scaling import Selector
 from resolver.kube.errors import InternalError, NotInSnapshot
+from resolver.kube.metadata import ObjectMeta
 from resolver.kube.projection import METADATA_ONLY, Projection
-from resolver.kube.selectors import Selector, field_at
+from resolver.kube.selectors import field_at, scale_selector
 from resolver.kube.source import Sink
 from resolver.snapshot.builtin_kinds import BUILTIN, plural_of
 from resolver.snapshot.contents import Contents
@@ -89,19 +93,33 @@ class Snapshot:
         sink.add([each for each in records.values() if namespace in ("", each.namespace)])
         return ""
 
+    async def list_pod_labels(self, namespace: str, keys: tuple[str, ...], sink: Sink) -> None:
+        projection = Projection(labels=keys)
+        for pod in self._pods.get(namespace, ()):
+            labels = msgspec.json.decode(self._contents.pod_labels[pod.uid])
+            metadata = ObjectMeta(pod.name, namespace, pod.uid, labels=labels)
+            sink.add([metadata.record(POD.kind, projection)])
+
     async def selector(self, resource: Resource, namespace: str, name: str) -> Selector:
         contents = self._contents
         uid = contents.records[resource.kind][namespace, name].uid
         if resource.kind in WELL_KNOWN:
-            return Selector(uid, contents.selectors[uid])
+            return contents.selectors[uid]
         scale = contents.definitions[resource.kind][1] or Scale()
         try:
             body = msgspec.json.decode(contents.custom[uid])
         except (msgspec.DecodeError, UnicodeDecodeError, RecursionError):
             raise InternalError("the object's spec or status cannot be decoded") from None
-        if field_at(body, scale.spec_replicas_path) is None:
+        if (replicas := field_at(body, scale.spec_replicas_path)) is None:
             raise InternalError(f"the field {scale.spec_replicas_path} is not set")
-        return Selector(uid, str(field_at(body, scale.label_selector_path) or ""))
+        return scale_selector(uid, field_at(body, scale.label_selector_path), replicas)
+
+    @cached_property
+    def _pods(self) -> Mapping[str, Collection[Record]]:
+        by_namespace = defaultdict(list)
+        for pod in self._contents.records.get(POD.kind, {}).values():
+            by_namespace[pod.namespace].append(pod)
+        return by_namespace
 
     def _as_seen(self, kind: GroupKind, described: Resource | None) -> Resource:
         api_versions = self._contents.api_versions[kind]

@@ -54,6 +54,7 @@ def api_routes(
         get(r.WorkloadsRequest, "Workloads"),
         get(r.DependentsRequest, "Preview a delete"),
         get(r.AuditRequest, "Bad references"),
+        get(r.AutoscalersRequest, "Autoscalers, and why they do nothing"),
         post("/check", handlers.check, "Check manifests", r.CheckRequest, Manifest, FindingList),
         Route("GET", "/metrics/pods", handlers.pod_metrics, "One series per pod", r.SeriesRequest),
         get(r.StatusRequest, "The cache's state", needs_sync=False),

@@ -1,0 +1,100 @@
+"""Live reads of what informers do not keep, which stand until a watch shows a write."""
+
+import random
+import weakref
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Generic, TypeVar
+
+from cachetools import TTLCache
+from msgspec import Struct
+
+from resolver.cache.indexer import Indexer
+from resolver.cache.store import Store
+from resolver.cluster.live_reads import LiveReads, ObjectKey
+from resolver.cluster.rate_limiter import Clock
+from resolver.cluster.tasks import SingleFlight, Tasks
+from resolver.graph.records import Record
+from resolver.kube.errors import ApiError, Forbidden, InternalError, NotInSnapshot
+
+T = TypeVar("T")
+
+_MOST_SIGHTINGS = 50_000
+_KEPT_FOR = 3600
+_WATCHED_LASTS = 300
+"""Seconds. A CRD can change what /scale shows with no write to any object."""
+
+
+class Sighting(Struct, Generic[T]):
+    at: float
+    """When the server was asked."""
+    lasts: float
+    indexer: weakref.ref[Indexer] | None
+    """Whose watch would show a write. A relist may pass over one, and makes a new indexer."""
+    outcome: T | ApiError | None = None
+    is_void: bool = False
+
+
+class Sightings(Generic[T]):
+    """A key with no name stands for all the objects of a kind in a namespace."""
+
+    def __init__(self, store: Store, reads: LiveReads, tasks: Tasks, clock: Clock) -> None:
+        self._store = store
+        self._reads = reads
+        self._clock = clock
+        self._by_key: TTLCache[ObjectKey, Sighting[T]] = TTLCache(_MOST_SIGHTINGS, _KEPT_FOR, clock)
+        self._unwritten: TTLCache[ObjectKey, Sighting[T]] = TTLCache(
+            _MOST_SIGHTINGS, _KEPT_FOR, clock
+        )
+        """The latest read of each key, even one that is under way, until a write voids it."""
+        self._flights: SingleFlight[ObjectKey, Sighting[T]] = SingleFlight(tasks)
+
+    def last(self, key: ObjectKey) -> Sighting[T] | None:
+        return self._by_key.get(key)
+
+    def stands(self, key: ObjectKey, sighting: Sighting[T], asked: float, max_age: float) -> bool:
+        """For a question from the time `asked`. `max_age` holds where no watch would tell."""
+        age, outcome = asked - sighting.at, sighting.outcome
+        if age <= 0:
+            return True
+        indexer = self._store.indexer(*key[:2])
+        if sighting.is_void or (sighting.indexer and sighting.indexer() is not indexer):
+            return False
+        if isinstance(outcome, ApiError):
+            return isinstance(outcome, Forbidden | InternalError | NotInSnapshot) and age < max_age
+        is_watched = sighting.indexer and indexer and not indexer.stale
+        return age < (max(sighting.lasts, max_age) if is_watched else max_age)
+
+    def is_under_way(self, key: ObjectKey) -> bool:
+        return key in self._flights
+
+    async def read(self, key: ObjectKey, call: Callable[[], Awaitable[T]]) -> Sighting[T]:
+        """One request, which has been counted against the limit already."""
+        return await self._flights.run(key, partial(self._read, key, call))
+
+    async def _read(self, key: ObjectKey, call: Callable[[], Awaitable[T]]) -> Sighting[T]:
+        kind, namespace, name = key
+        indexer = self._store.indexer(kind, namespace)
+        # Jittered, or all that an autoscaler asked for at its start would expire together.
+        lasts = _WATCHED_LASTS * random.uniform(1, 2)
+        watch = weakref.ref(indexer) if indexer else None
+        sighting: Sighting[T] = Sighting(self._clock(), lasts, watch)
+        self._unwritten[key] = sighting
+        self._store.subscribe_to_writes(kind, self._on_write if name else self._on_any_write)
+        try:
+            sighting.outcome = await call()
+        except ApiError as error:
+            sighting.outcome = error.with_traceback(None)
+        self._reads.count(sighting.outcome)
+        self._by_key[key] = sighting
+        return sighting
+
+    def _on_write(self, record: Record) -> None:
+        self._void((record.kind, record.namespace, record.name))
+
+    def _on_any_write(self, record: Record) -> None:
+        self._void((record.kind, record.namespace, ""))
+
+    def _void(self, key: ObjectKey) -> None:
+        if sighting := self._unwritten.pop(key, None):
+            sighting.is_void = True

@@ -1,0 +1,99 @@
+"""Every right answer in autoscaler-cases.yaml, by each way of asking."""
+
+import pytest
+
+from resolver import Client, Resolver, ResolverError
+from resolver.cluster.settings import Settings
+from resolver.in_process import opened
+from tests.support.autoscalers import CASES, create_cases, dump, labels, reasons, written
+
+NAMESPACES = [f"scale-{name}" for name in CASES]
+
+
+@pytest.fixture(scope="module")
+def snapshot(sandbox, cases, tmp_path_factory):
+    create_cases(sandbox.api)
+    return dump(sandbox.api, tmp_path_factory.mktemp("dump") / "all.json", NAMESPACES)
+
+
+@pytest.mark.parametrize("name", CASES)
+async def test_from_a_dump(snapshot, name):
+    async with Resolver.from_snapshot(snapshot) as resolver:
+        listed = await resolver.autoscalers(namespace=f"scale-{name}")
+
+    expected = CASES[name]["autoscalers"]
+    assert reasons(listed) == {each: traits["expect"] for each, traits in expected.items()}
+    assert (listed.unchecked, listed.stale) == ((), False)
+    for row in listed.items:
+        assert labels(row.instead) == expected[written(row.object)].get("instead", [])
+        for each in row.instead:
+            assert f"kind: {each.kind}, name: {each.name}" in row.problems[0].message
+        has_none = {"target_missing", "target_misspelt", "no_pods"} & {
+            each.reason for each in row.problems
+        }
+        assert row.pods == (0 if has_none else 1)
+
+
+async def test_a_cluster_gives_what_its_dump_gives(sandbox, snapshot):
+    async with Resolver.from_snapshot(snapshot) as resolver:
+        expected = await resolver.autoscalers(namespace=NAMESPACES)
+
+    async with Resolver.connect(sandbox.kubeconfig, autoscalers=True) as resolver:
+        assert await resolver.autoscalers(namespace=NAMESPACES) == expected
+    async with (
+        opened(sandbox.kubeconfig, None) as client,
+        Resolver.on_demand(client, Settings()) as resolver,
+    ):
+        assert await resolver.autoscalers(namespace=NAMESPACES) == expected
+
+
+async def test_without_the_flag_nothing_is_watched_and_all_is_unchecked(snapshot, service):
+    async with Client(service.url) as client:
+        listed, status = await client.autoscalers(), await client.status()
+
+    assert listed.items == ()
+    assert [(each.kind, each.reason) for each in listed.unchecked] == [
+        ("HorizontalPodAutoscaler", "not_watched"),
+        ("ScaledObject", "not_watched"),
+        ("VerticalPodAutoscaler", "not_watched"),
+    ]
+    assert not [each for each in status.kinds if "Autoscaler" in each.kind]
+
+
+async def test_filters(snapshot):
+    async with Resolver.from_snapshot(snapshot) as resolver:
+        misspelt = await resolver.autoscalers(reason="target_misspelt")
+        vertical = await resolver.autoscalers(kind="vpa", namespace="scale-both-act-on-cpu")
+        with pytest.raises(ResolverError, match="not an autoscaler"):
+            await resolver.autoscalers(kind="deploy")
+
+    assert [row.object.namespace for row in misspelt.items] == [
+        "scale-lower-case-kind",
+        "scale-old-group",
+    ]
+    assert reasons(vertical) == {"vpa/web": ["conflict"]}
+
+
+@pytest.mark.parametrize(
+    ("left_out", "case"),
+    [
+        ("Deployment", "healthy"),
+        ("ReplicaSet", "healthy"),
+        ("Pod", "healthy"),
+        ("Job", "selector-picks-a-migration-pod"),
+        ("HorizontalPodAutoscaler", "both-act-on-cpu"),
+        ("CustomResourceDefinition", "scale-without-a-selector"),
+    ],
+)
+async def test_what_a_dump_lacks_is_neither_healthy_nor_a_problem(
+    sandbox, snapshot, tmp_path, left_out, case
+):
+    partial = dump(sandbox.api, tmp_path / "partial.json", NAMESPACES, [left_out])
+
+    async with Resolver.from_snapshot(partial) as resolver:
+        listed = await resolver.autoscalers(namespace=f"scale-{case}")
+
+    assert listed.items
+    for row in listed.items:
+        assert (row.problems, {each.reason for each in row.unchecked}) == ((), {"not_in_snapshot"})
+    assert listed.unchecked

@@ -1,0 +1,108 @@
+"""Autoscalers, and autoscaler-cases.yaml as objects on a real API server."""
+
+import json
+from pathlib import Path
+
+import msgspec
+import yaml
+
+from tests.support.cases import label
+from tests.support.objects import manifest
+
+_FILE = yaml.safe_load((Path(__file__).parents[1] / "autoscaler-cases.yaml").read_text())
+CASES = _FILE["cases"]
+TYPES = {
+    "hpa": ("autoscaling/v2", "HorizontalPodAutoscaler"),
+    "vpa": ("autoscaling.k8s.io/v1", "VerticalPodAutoscaler"),
+    "keda": ("keda.sh/v1alpha1", "ScaledObject"),
+}
+WEB = ("apps/v1", "Deployment", "web")
+
+
+def install_kinds(api, kinds=_FILE["kinds"]):
+    definitions = api.list("apiextensions.k8s.io/v1", "CustomResourceDefinition")
+    present = {f"{crd['spec']['names']['kind']}.{crd['spec']['group']}" for crd in definitions}
+    for name in kinds.keys() - present:
+        kind, _, group = name.partition(".")
+        api.install_crd(group, kind, **kinds[name])
+
+
+def autoscaler(written, namespace, target=WEB, *, metric="cpu", mode="Off", owner=None, **spec):
+    """The manifest of hpa/NAME, vpa/NAME or keda/NAME."""
+    sort, _, name = written.partition("/")
+    ref = {k: v for k, v in zip(("apiVersion", "kind", "name"), target, strict=True) if v}
+    usage = {"name": metric, "target": {"type": "Utilization", "averageUtilization": 70}}
+    specs = {
+        "hpa": {
+            "scaleTargetRef": ref,
+            "maxReplicas": 5,
+            "metrics": [{"type": "Resource", "resource": usage}],
+        },
+        "vpa": {"targetRef": ref, "updatePolicy": {"updateMode": mode}},
+        "keda": {"scaleTargetRef": ref, "triggers": [{"type": "cron"}]},
+    }
+    api_version, kind = TYPES[sort]
+    return manifest(kind, name, namespace, controller=owner) | {
+        "apiVersion": api_version,
+        "spec": specs[sort] | spec,
+    }
+
+
+def workload(written, namespace, app="x", controller=None):
+    """The manifest of Kind.group/name: a pod with the label app, or what selects and makes such."""
+    kind, _, name = written.partition("/")
+    wanted = manifest(kind, app, namespace, controller=controller, labels={"app": app})
+    wanted["metadata"]["name"] = name
+    return wanted
+
+
+def create(api, namespace, objects, autoscalers=None):
+    """Takes them as the cases write them, and returns the stored objects by those names."""
+    stored = {}
+    for written, traits in objects.items():
+        owner = stored.get(traits.get("controller"))
+        stored[written] = api.create(workload(written, namespace, traits.get("app", "x"), owner))
+    for written, traits in (autoscalers or {}).items():
+        given = {key: traits[key] for key in ("target", "metric", "mode") if key in traits}
+        owner = stored.get(traits.get("owner"))
+        stored[written] = api.create(autoscaler(written, namespace, owner=owner, **given))
+    return stored
+
+
+def create_cases(api):
+    """Each case lies in the namespace scale-CASE."""
+    install_kinds(api)
+    for name, case in CASES.items():
+        api.create(manifest("Namespace", f"scale-{name}"))
+        create(api, f"scale-{name}", case["objects"], case["autoscalers"])
+
+
+def dump(api, path, namespaces, leave_out=()):
+    """As `kubectl get -A -o json` would write these namespaces."""
+    types = [*TYPES.values(), ("v1", "Pod"), ("batch/v1", "Job")]
+    types += [("apps/v1", kind) for kind in ("Deployment", "ReplicaSet", "DaemonSet")]
+    types += [("argoproj.io/v1alpha1", "Rollout"), ("postgresql.cnpg.io/v1", "Pooler")]
+    types += [("apiextensions.k8s.io/v1", "CustomResourceDefinition")]
+    items = [
+        item
+        for each in types
+        if each[1] not in leave_out
+        for item in api.list(*each)
+        if item["metadata"].get("namespace") in (None, *namespaces)
+    ]
+    path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
+    return path
+
+
+def written(identity):
+    """An autoscaler's identity as hpa/NAME."""
+    sort = next(sort for sort, (_, kind) in TYPES.items() if kind == identity.kind)
+    return f"{sort}/{identity.name}"
+
+
+def reasons(listed):
+    return {written(row.object): [each.reason for each in row.problems] for row in listed.items}
+
+
+def labels(identities):
+    return [label(msgspec.to_builtins(each)) for each in identities]
