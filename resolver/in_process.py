@@ -123,8 +123,8 @@ class Resolver(Methods):
         cls, client: RestClient, settings: Settings, progress: Progress | None = None
     ) -> AsyncIterator[Self]:
         """For a single command: it watches nothing, and each query reads what it needs."""
-        api = Api(client, settings.projection)
-        cluster = Cluster(api, settings.unhurried(_ON_DEMAND_READ_RATE), "on_demand")
+        tuned = settings.unhurried(_ON_DEMAND_READ_RATE)
+        cluster = Cluster(Api(client, tuned.projection), tuned, "on_demand")
         cluster.progress = progress
         async with cls._over(cluster) as resolver:
             yield resolver

@@ -89,11 +89,11 @@ class Rivals:
             message = f"{_describe(other)} also targets {what}. {effect} Merge them into one."
             diagnosis.add("duplicate", message)
         elif not is_told and (other := self._shares_pods_with.get(_unit(diagnosis.autoscaler))):
-                diagnosis.add(
-                    "duplicate",
-                    f"{_describe(other)} also picks pods of {what}. {effect} Remove one, or give "
-                    "their targets selectors that do not overlap.",
-                )
+            diagnosis.add(
+                "duplicate",
+                f"{_describe(other)} also picks pods of {what}. {effect} Remove one, or give "
+                "their targets selectors that do not overlap.",
+            )
 
 
 def rival_kinds(autoscaler: Autoscaler) -> list[GroupKind]:

@@ -5,7 +5,8 @@ import pytest
 from resolver import Client, Resolver, ResolverError
 from resolver.cluster.settings import Settings
 from resolver.in_process import opened
-from tests.support.autoscalers import CASES, create_cases, dump, labels, reasons, written
+from tests.support.autoscalers import CASES, create, create_cases, dump, labels, reasons, written
+from tests.support.objects import new_namespace
 
 NAMESPACES = [f"scale-{name}" for name in CASES]
 
@@ -13,7 +14,10 @@ NAMESPACES = [f"scale-{name}" for name in CASES]
 @pytest.fixture(scope="module")
 def snapshot(sandbox, cases, tmp_path_factory):
     create_cases(sandbox.api)
-    return dump(sandbox.api, tmp_path_factory.mktemp("dump") / "all.json", NAMESPACES)
+    # Only a kind that is in two namespaces shows that the dump was made with -A.
+    other = new_namespace(sandbox.api)
+    create(sandbox.api, other, {"Deployment.apps/web": {}}, {"keda/web": {}})
+    return dump(sandbox.api, tmp_path_factory.mktemp("dump") / "all.json", [*NAMESPACES, other])
 
 
 @pytest.mark.parametrize("name", CASES)

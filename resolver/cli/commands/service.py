@@ -27,6 +27,9 @@ def serve(
         list[str] | None, o.setting("watch", "Watch this kind too. Repeatable.", metavar="KIND")
     ] = None,
     expect_owner: o.ExpectOwner = None,
+    autoscalers: Annotated[
+        bool, o.setting("autoscalers", "Watch VPAs, HPAs and ScaledObjects, for /autoscalers.")
+    ] = False,
     pod_state: Annotated[
         bool, o.setting("pod-state", "Keep pods' phase, readiness, node, addresses and containers.")
     ] = False,
@@ -90,6 +93,7 @@ def serve(
         labels=label or (),
         annotations=annotation or (),
         pod_state=pod_state,
+        autoscalers=autoscalers,
         keep_deleted=o.duration(keep_deleted, "--keep-deleted"),
         max_kinds=max_kinds,
         live_read_rate=live_read_rate,
