@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager
 from os import PathLike
 from pathlib import Path
 from typing import Any, Self, TypeVar, cast
+from weakref import WeakSet
 
 import aiohttp
 import msgspec
@@ -84,6 +85,7 @@ class Client(Methods):
         self._ca_file = ca_file
         self._timeout = timeout
         self._session: aiohttp.ClientSession | None = None
+        self._streams: WeakSet[aiohttp.ClientResponse] = WeakSet()
 
     async def __aenter__(self) -> Self:
         # Never aiohttp's default context, which our own commands load without the CA bundle.
@@ -103,6 +105,8 @@ class Client(Methods):
 
     async def __aexit__(self, *_: object) -> None:
         session, self._session = self._session, None
+        for response in self._streams:
+            response.close()  # Closing the session alone would not wake its reader.
         if session:
             await session.close()
 
@@ -151,6 +155,7 @@ class Client(Methods):
         row = PodRow if isinstance(request, r.PodsRequest) else WorkloadRow
         async with self._bounded(self._timeout) as deadline:
             response = await self._send(request.path, _query(request), None, deadline)
+        self._streams.add(response)
         async with response:
             rest = b""
             while True:

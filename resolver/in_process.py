@@ -1,6 +1,7 @@
 """The front door: every question, from HTTP, a command or a program, comes in through here."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
 from os import PathLike, fspath
@@ -9,6 +10,7 @@ from typing import Any, Self, Unpack, cast
 from resolver.cache.lister import Progress
 from resolver.cluster.caller import ANYONE, Caller
 from resolver.cluster.cluster import Cluster
+from resolver.cluster.rate_limiter import Clock
 from resolver.cluster.reader import FRESH, RECENT, Reader
 from resolver.cluster.settings import Settings, SettingsKeywords
 from resolver.graph.findings import Flaw
@@ -110,10 +112,12 @@ class Resolver(Methods):
 
     @classmethod
     @asynccontextmanager
-    async def watching(cls, client: RestClient, settings: Settings) -> AsyncIterator[Self]:
+    async def watching(
+        cls, client: RestClient, settings: Settings, clock: Clock = time.monotonic
+    ) -> AsyncIterator[Self]:
         """Entering only starts the informers. Until they have synced, it answers `not_ready`."""
         api = Api(client, settings.projection)
-        async with cls._over(Cluster(api, settings, "watching")) as resolver:
+        async with cls._over(Cluster(api, settings, "watching", clock)) as resolver:
             resolver.informing = resolver.cluster.watch(api)
             yield resolver
 

@@ -9,6 +9,7 @@ from resolver.sandbox import cache_directory
 from tests.support.cases import create_cases
 from tests.support.objects import new_namespace
 from tests.support.service import Service
+from tests.support.simulated import Clock, SimulatedServer
 from tests.support.tools import start_sandbox
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -70,3 +71,22 @@ def service(sandbox, cases, tmp_path_factory):
     kubeconfig = sandbox.write_kubeconfig(path, token=sandbox.token("resolver"))
     with Service("--kubeconfig", kubeconfig, "--watch", "clusterroles") as started:
         yield started
+
+
+@pytest.fixture
+async def simulated():
+    return SimulatedServer()
+
+
+@pytest.fixture
+def clock():
+    return Clock()
+
+
+@pytest.fixture
+def quick_retries(monkeypatch):
+    """For informers in this process."""
+    monkeypatch.setattr("resolver.cache.informer._FIRST_DELAY", 0.01)
+    monkeypatch.setattr("resolver.cache.informer._LONGEST_DELAY", 0.1)
+    monkeypatch.setattr("resolver.cache.informer._PROBATION", 0.05)
+    monkeypatch.setattr("resolver.cache.informers._READY_DEADLINE", 0)

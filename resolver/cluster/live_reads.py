@@ -71,6 +71,7 @@ class LiveReads:
         return read if is_sighting or uid in read.uids else None
 
     def last_failure(self, key: ObjectKey) -> Read | None:
+        """Of any age. That a name alone was not found counts as one too."""
         return self._failures.get(key)
 
     def is_polled(self, key: ObjectKey) -> bool:
@@ -160,6 +161,7 @@ class LiveReads:
         if record is None and uid is None:
             # Not kept as a proof: the object may be created the very next instant.
             self._misses[key] = self._misses.get(key, 0) + 1
+            self._failures[key] = Read(None, at)
             if (earlier := self._reads.get(key)) and earlier.outcome:
                 self._reads[key] = Read(None, at, earlier.uids)
         elif is_latest:

@@ -64,11 +64,11 @@ class Tombstones:
                 self._terminating.pop(old.uid, None)
             elif old.uid not in self._terminating:
                 self._terminating[old.uid] = self._trace(old, None)
+        if self.owners.by_uid:
+            self.owners.on_change(old, new)
         # A controller can make one more dependent before it hears of its own deletion.
         if old and not new and (old.kind != POD.kind or self._store.is_referred_to(old)):
             self._bury_owner(old)
-        if self.owners.by_uid:
-            self.owners.on_change(old, new)
 
     def _bury_owner(self, owner: Record) -> None:
         if resource := self._discovery.mapper.resources.get(owner.kind):

@@ -141,11 +141,12 @@ class Sandbox:
             self._apiserver = None
         self.api.close()
 
-    def start_controllers(self, *names: str) -> Process:
+    def start_controllers(self, *names: str, hurried: bool = True) -> Process:
         """Run these controllers in place of any that are running.
 
         Use the short names ("deployment", "garbagecollector"), which every version knows. With
         the garbage collector among them, this returns once its owner graph has synced.
+        Unless `hurried`, they keep to their default request rate.
         """
         self.stop_controllers()
         flags = [
@@ -153,8 +154,7 @@ class Sandbox:
             f"--controllers={','.join(names)}",
             "--leader-elect=false",
             "--secure-port=0",
-            "--kube-api-qps=500",
-            "--kube-api-burst=1000",
+            *(["--kube-api-qps=500", "--kube-api-burst=1000"] if hurried else []),
             "-v=2",
         ]
         collecting = "garbagecollector" in names

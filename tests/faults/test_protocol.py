@@ -4,7 +4,6 @@ import asyncio
 
 import pytest
 
-from resolver.cache import informer as informer_module
 from resolver.graph.kinds import POD
 from resolver.kube.protobuf import PROTOBUF
 from tests.support import wire
@@ -13,10 +12,7 @@ from tests.support.scripted import ScriptedServer, reply, status, stored, until,
 TOO_NEW = status(504, "Timeout: Too large resource version: 10, current: 5")
 
 
-@pytest.fixture(autouse=True)
-def _quick_retries(monkeypatch):
-    monkeypatch.setattr(informer_module, "_FIRST_DELAY", 0.01)
-    monkeypatch.setattr(informer_module, "_PROBATION", 0.05)
+pytestmark = pytest.mark.usefixtures("quick_retries")
 
 
 @pytest.fixture(params=["protobuf", "json"])

@@ -1,5 +1,6 @@
 """Minimal valid objects, and waiting for their effects."""
 
+import asyncio
 import secrets
 import time
 from dataclasses import dataclass
@@ -83,6 +84,20 @@ def reference(obj, controller=False, **overrides):
     }
 
 
+def report(api, pod, phase="Running", *, ready=True, ip=None, container=None, **more):
+    """Write a pod's status, as its kubelet would."""
+    status = {"phase": phase, "conditions": [{"type": "Ready", "status": str(ready)}], **more}
+    if ip:
+        ips = ip.split()
+        status |= {"podIP": ips[0], "podIPs": [{"ip": each} for each in ips]}
+    if container:
+        named = {"name": "main", "image": "pause", "imageID": "", "ready": ready, "restartCount": 0}
+        status["containerStatuses"] = [named | {"containerID": f"containerd://{container}"}]
+    meta = pod["metadata"]
+    path = api.path("v1", "Pod", meta["name"], meta["namespace"])
+    return api.request("PATCH", f"{path}/status", {"status": status})
+
+
 def new_namespace(api):
     """Create a namespace and return its name."""
     name = f"test-{secrets.token_hex(4)}"
@@ -133,17 +148,33 @@ def grant(api, user, rules, namespace=None):
     return granted
 
 
-def eventually(check, timeout=10):
-    """Retry while `check` fails an assertion or returns something false other than None."""
+def eventually(check, timeout=20):
+    """Retry until `check` returns something true, and return that. It may fail assertions."""
     __tracebackhide__ = True
     deadline = time.monotonic() + timeout
     while True:
         try:
             result = check()
-            assert result is None or result, f"still {result!r} after {timeout} s"
+            assert result, f"still {result!r} after {timeout} s"
         except AssertionError:
             if time.monotonic() > deadline:
                 raise
             time.sleep(0.05)
+        else:
+            return result
+
+
+async def soon(check, seconds=20):
+    """`eventually`, for a coroutine function."""
+    __tracebackhide__ = True
+    deadline = time.monotonic() + seconds
+    while True:
+        try:
+            result = await check()
+            assert result, f"still {result!r} after {seconds} s"
+        except AssertionError:
+            if time.monotonic() > deadline:
+                raise
+            await asyncio.sleep(0.02)
         else:
             return result

@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import socket
 import ssl
 from base64 import b64encode
 from contextlib import closing, contextmanager
@@ -138,6 +139,9 @@ def test_a_rotated_certificate_is_picked_up_and_a_broken_one_is_not(sandbox, tmp
             return False
 
     with secure_service(sandbox, tmp_path) as service:
+        for garbage in (b"GET / HTTP/1.1\r\n\r\n", b"\x16\x03\x01\x00\x02ab", b""):
+            with socket.create_connection(("127.0.0.1", service.port)) as client:
+                client.sendall(garbage)  # A failed handshake, which must log no traceback.
         (tmp_path / "tls.key").write_text("half written")
         eventually(lambda: "keeping the present TLS certificate" in service.log_text)
         assert is_trusted()

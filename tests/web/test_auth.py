@@ -1,11 +1,15 @@
 """--auth kubernetes: a caller learns nothing that the API server would not tell it."""
 
+import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from tests.support.objects import grant, manifest, new_namespace, reference
+from resolver import Client, Resolver, ResolverError
+from resolver.kube.reviews import Reviews
+from resolver.web.auth import Authenticator
+from tests.support.simulated import served
+from tests.support.objects import eventually, grant, manifest, new_namespace, reference, report
 from tests.support.proxy import Proxy
 from tests.support.questions import (
     WORKLOAD_RULES,
@@ -46,7 +50,7 @@ def world(sandbox, cases):
 @pytest.fixture(scope="module")
 def guarded(sandbox, world):
     with Service(
-        "--kubeconfig", sandbox.kubeconfig, "--auth", "kubernetes", "--log-level", "debug"
+        "--kubeconfig", sandbox.kubeconfig, "--auth", "kubernetes", "--log-level", "debug", "--pod-state"
     ) as started:
         yield started
     assert sandbox.token("carol") not in started.log_text
@@ -124,23 +128,113 @@ def test_forged_references_cannot_probe_for_objects(guarded, world):
     assert guarded.post("/check", manifest("Pod", "p", world.secret), world.carol).status == 403
 
 
-def test_decisions_are_cached_and_made_up_tokens_cannot_flood_the_server(sandbox, guarded, world):
+def test_decisions_are_cached(sandbox, guarded, world):
     def reviews():
         return sum(call["resource"].endswith("reviews") for call in api_calls(sandbox, "admin"))
 
-    def status(headers):
-        return guarded.get("/pods", headers, namespace=world.home).status
-
     before = reviews()
-    assert {status(world.carol) for _ in range(30)} == {200}
-    assert reviews() - before <= 12
+    answers = {guarded.get("/pods", world.carol, namespace=world.home).status for _ in range(30)}
 
-    with ThreadPoolExecutor(16) as pool:
-        statuses = list(pool.map(status, ({"Authorization": f"Bearer x{n}"} for n in range(1000))))
+    assert answers == {200}
+    assert reviews() - before <= 6  # One of each sort, and again if they expired meanwhile.
 
-    assert set(statuses) == {401, 503}
-    assert reviews() - before < 500
-    assert status(world.carol) == 200
+
+def test_a_list_of_namespaces_needs_the_right_in_each(guarded, world):
+    both = f"{world.home},{world.secret}"
+    for watch in (None, "true"):
+        assert guarded.get("/pods", world.carol, namespace=both, watch=watch).status == 403
+    assert guarded.get("/pods", world.admin, namespace=both).json["total"] == 5
+
+
+def test_a_role_may_name_its_objects(sandbox, guarded, world):
+    rule = {"apiGroups": [""], "resources": ["pods"], "verbs": ["get"], "resourceNames": ["web-1-a"]}
+    granted = grant(sandbox.api, "bob", [rule], world.home)
+
+    def status(name):
+        return guarded.get("/resolve", bearer(sandbox, "bob"), pod=f"{world.home}/{name}").status
+
+    assert (status("web-1-a"), status("probe")) == (200, 403)
+    granted.revoke()
+
+
+def test_addresses_and_containers_tell_a_tenant_nothing_of_others(sandbox, guarded, world):
+    theirs = world.hidden[2]
+    report(sandbox.api, theirs, ip="10.9.9.9", container="hidden")
+    keys = {"ip": "10.9.9.9", "container": "hidden", "cgroup": f"/pod{theirs['metadata']['uid']}"}
+    eventually(lambda: guarded.get("/resolve", world.admin, ip="10.9.9.9").status == 200)
+
+    def refusals():
+        asked = [(path, {key: value}) for path in ("/resolve", "/attributes") for key, value in keys.items()]
+        return [guarded.get(path, world.carol, **query).json for path, query in asked]
+
+    hidden = refusals()
+    assert {each["error"] for each in hidden} == {"not_found"}
+    assert not [each for each in hidden if "classified" in each["message"]]
+
+
+def pod_token(api, pod, **spec):
+    namespace = pod["metadata"]["namespace"]
+    bound = {"apiVersion": "v1", "kind": "Pod", "name": pod["metadata"]["name"]}
+    request = {"spec": {"boundObjectRef": bound, **spec}}
+    path = f"/api/v1/namespaces/{namespace}/serviceaccounts/app/token"
+    return {"Authorization": f"Bearer {api.request('POST', path, request)['status']['token']}"}
+
+
+@pytest.fixture
+def own_pod(sandbox, namespace):
+    api = sandbox.api
+    api.create(manifest("ServiceAccount", "app", namespace))
+    pod = manifest("Pod", "me", namespace, controller=create_chain(api, namespace)[1])
+    pod["spec"]["serviceAccountName"] = "app"
+    return api.create(pod)
+
+
+def test_a_pod_may_ask_about_itself_with_no_right(sandbox, guarded, service, world, own_pod):
+    token = pod_token(sandbox.api, own_pod)
+    name = f"{own_pod['metadata']['namespace']}/me"
+
+    assert guarded.get("/self", token).json == guarded.get("/resolve", world.admin, pod=name).json
+    assert guarded.get("/resolve", token, pod=name).status == 403
+    assert "not bound to a pod" in guarded.get("/self", world.carol).json["message"]
+    assert "--auth kubernetes" in service.get("/self").json["message"]
+
+
+def test_audiences_and_the_right_to_metrics(sandbox, own_pod, serve):
+    flags = ("--auth", "kubernetes", "--token-audience", "resolver", "--authorize-metrics")
+    namespace = own_pod["metadata"]["namespace"]
+    service = serve("--kubeconfig", sandbox.kubeconfig, "-n", namespace, *flags)
+    ours = pod_token(sandbox.api, own_pod, audiences=["resolver"])
+
+    assert service.get("/self", pod_token(sandbox.api, own_pod)).status == 401
+    assert (service.get("/self", ours).status, service.get("/metrics", ours).status) == (200, 403)
+    rule = {"nonResourceURLs": ["/metrics"], "verbs": ["get"]}
+    grant(sandbox.api, f"system:serviceaccount:{namespace}:app", [rule])
+    eventually(lambda: service.get("/metrics", ours).status == 200)
+
+
+async def test_a_stream_shows_what_its_list_does_and_ends_when_the_right_goes(
+    sandbox, world, clock, monkeypatch
+):
+    monkeypatch.setattr("resolver.queries.streams.watch.STATUS_INTERVAL", 0.05)
+    granted = grant(sandbox.api, "alice", WORKLOAD_RULES, world.home)
+    async with Resolver.connect(sandbox.kubeconfig, namespaces=world.home) as resolver:
+        cluster = resolver.cluster
+        authenticator = Authenticator(Reviews(cluster.source.client), cluster.tasks, clock)
+        async with (
+            served(resolver, authenticator=authenticator) as url,
+            Client(url, token=sandbox.token("alice")) as alice,
+        ):
+            events = alice.watch_pods(namespace=world.home)
+            rows = [(await anext(events)).object for _ in range(3)]
+            assert sorted(rows, key=lambda row: row.key) == [*(await alice.pods(namespace=world.home)).items]
+            assert "classified" not in str(rows)
+            assert (await anext(events)).type == "SYNCED"
+
+            granted.revoke()
+            clock.advance(30)
+            with pytest.raises(ResolverError, match="may not list pods"):
+                async with asyncio.timeout(20):
+                    assert [event async for event in events]
 
 
 def test_the_check_fails_closed(sandbox, world, serve, tmp_path):

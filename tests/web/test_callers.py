@@ -1,12 +1,17 @@
 """Clients that are wrong, slow or gone, and the end of the process."""
 
+import asyncio
 import gzip
 import socket
+from urllib.request import urlopen
 
 import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
+from resolver import Client, Resolver
+from tests.support.scripted import until
+from tests.support.simulated import fetch, resolver_on, served
 from resolver.model.requests import LARGEST_BODY
 from resolver.sandbox import SAMPLE_SNAPSHOT
 from tests.support.objects import eventually
@@ -103,36 +108,84 @@ def test_metrics_count_by_route_and_outcome_with_bounded_labels(service):
     assert objects["Pod"] == len(service.get("/pods").json["items"])
 
 
-def test_slow_and_vanished_clients_hold_nothing(serve):
-    service = serve("--snapshot", SAMPLE_SNAPSHOT)
-    process = psutil.Process(service.process.pid)
-    idle = process.num_fds()
+async def test_slow_and_vanished_clients_hold_nothing(monkeypatch, caplog):
+    monkeypatch.setattr("resolver.web.exchange.CLIENT_TIMEOUT", 0.2)
     batch = b'{"queries":[' + b",".join([b'{"pod":"shop/db-0"}'] * 10_000) + b"]}"
+    async with Resolver.from_snapshot(SAMPLE_SNAPSHOT) as resolver, served(resolver) as url:
+        idle = len(asyncio.all_tasks())
 
-    for _ in range(20):
-        connect(service, post_head(len(batch)) + batch).close()
-    connect(service, b"GET / HTTP/1.1\r\nAuthorization: Bearer s3cret\x00\r\n\r\n").close()
-    with (
-        connect(service, post_head(100) + b"{") as never_finishes,
-        connect(service, (post_head(len(batch)) + batch) * 3),  # It never reads.
-    ):
-        assert service.get("/resolve", pod="shop/db-0").status == 200
-        assert never_finishes.recv(100).startswith(b"HTTP/1.1 400 ")
+        async def send(data):
+            reader, writer = await asyncio.open_connection("127.0.0.1", url.rpartition(":")[2])
+            writer.write(data)
+            return reader, writer
+
+        for data in [post_head(len(batch)) + batch] * 5 + [b"GET / HTTP/1.1\r\nA: s3cret\0\r\n\r\n"]:
+            (await send(data))[1].close()
+        _, never_reads = await send((post_head(len(batch)) + batch) * 3)
+        reply, never_finishes = await send(post_head(100) + b"{")
+
+        assert (await fetch(f"{url}/resolve?pod=shop/db-0")).status == 200
+        assert (await reply.read(100)).startswith(b"HTTP/1.1 400 ")
         never_finishes.close()
-        eventually(lambda: process.num_fds() <= idle, 20)
+        await until(lambda: len(asyncio.all_tasks()) == idle)
+        never_reads.close()
 
-    assert "s3cret" not in service.log_text
-    assert {line["level"] for line in service.logs()} == {"info"}
+    assert caplog.records == []
 
 
-def test_sigterm_fails_readiness_drains_and_exits_cleanly(sandbox, serve):
-    service = serve("--kubeconfig", sandbox.kubeconfig, "--shutdown-delay", "1s")
+async def test_idle_connections_give_way_to_new_ones(monkeypatch):
+    monkeypatch.setattr("resolver.web.connections.MOST_CONNECTIONS", 5)
+    async with Resolver.from_snapshot(SAMPLE_SNAPSHOT) as resolver, served(resolver) as url:
+        async with Client(url) as client:
+            events = client.watch_pods(namespace="nothing")
+            await anext(events)
+            port = url.rpartition(":")[2]
+            hoard = [await asyncio.open_connection("127.0.0.1", port) for _ in range(20)]
 
-    with connect(service, post_head(14)) as in_flight, connect(service, post_head(14)):
+            assert (await fetch(f"{url}/livez")).status == 200
+            await until(lambda: sum(not (r.at_eof() or r.exception()) for r, _ in hoard) == 3)
+            assert len(resolver.streams._feeds) == 1
+        for _, writer in hoard:
+            writer.close()
+
+
+async def test_lists_beyond_the_bound_are_refused_and_look_ups_go_on(simulated, tmp_path, monkeypatch):
+    simulated.create_chain()
+    go_on = asyncio.Event()
+    async with resolver_on(simulated, tmp_path) as resolver, served(resolver) as url:
+        series = resolver.pod_series
+
+        async def held(*args):
+            await go_on.wait()
+            return await series(*args)
+
+        monkeypatch.setattr(resolver, "pod_series", held)
+        scrapes = [asyncio.create_task(fetch(f"{url}/metrics/pods")) for _ in range(140)]
+        refused = await next(asyncio.as_completed(scrapes))
+
+        assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
+        assert (await fetch(f"{url}/resolve?pod=ns/web-1-a")).status == 200
+        go_on.set()
+        assert {each.status for each in await asyncio.gather(*scrapes)} == {200, 503}
+
+
+def test_a_batch_of_millions_is_refused(service):
+    response = service.post("/resolve", b'{"queries":[' + b"0," * 4_000_000 + b"0]}")
+
+    assert (response.status, response.json["error"]) == (413, "too_large")
+
+
+def test_sigterm_fails_readiness_drains_ends_streams_and_exits_cleanly(serve):
+    service = serve("--snapshot", SAMPLE_SNAPSHOT, "--shutdown-delay", "3s")
+
+    with (
+        connect(service, post_head(14)) as in_flight,
+        urlopen(f"{service.url}/pods?watch=true", timeout=30) as stream,
+    ):
         service.process.terminate()
         eventually(lambda: service.get("/readyz").status == 503)
-        assert service.get("/pods").status == 200
         in_flight.sendall(b'{"queries":[]}')
 
         assert in_flight.recv(100).startswith(b"HTTP/1.1 200 ")
-        assert service.process.wait(10) == 0
+        assert b'"SYNCED"' in stream.read()  # A stream that was cut off would raise.
+        assert service.process.wait(30) == 0

@@ -1,10 +1,14 @@
 """/pods, /workloads and /metrics/pods."""
 
+import gzip
+from base64 import urlsafe_b64encode
+from urllib.request import Request, urlopen
+
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.objects import manifest
-from tests.support.questions import create_chain, wait_cached
+from tests.support.questions import about, create_chain, wait_cached
 
 
 def rows(service, path, **filters):
@@ -130,6 +134,43 @@ def test_paging_shows_each_lasting_row_once_while_the_cluster_changes(
 )
 def test_bad_parameters(service, query):
     assert service.get("/pods", **query).json["error"] == "bad_request"
+
+
+def test_every_page_has_the_total_and_only_the_first_makes_the_list(sandbox, service, namespace):
+    chains = [create_chain(sandbox.api, namespace, f"m{n}") for n in range(3)]
+    wait_cached(service, *(each for chain in chains for each in chain))
+    queries = {"/pods": {"q": "M"}, "/workloads": {}, "/dependents": about(chains[0][0])}
+    queries = {path: query | {"namespace": namespace, "limit": 1} for path, query in queries.items()}
+    firsts = {path: service.get(path, **query).json for path, query in queries.items()}
+    wait_cached(service, sandbox.api.create(manifest("Pod", "more", namespace, owners=[chains[0][0]])))
+
+    for path, first in firsts.items():
+        second = service.get(path, **queries[path], **{"continue": first["continue"]}).json
+        assert second["items"] != first["items"]
+        assert second["total"] == first["total"] == service.get(path, **queries[path]).json["total"] - 1
+
+
+def test_a_token_of_the_first_release_is_still_taken(service):
+    token = urlsafe_b64encode(b'["pod-in-the-middle","llm-0"]').decode().rstrip("=")
+
+    page = service.get("/pods", namespace="pod-in-the-middle", **{"continue": token}).json
+
+    assert [row["pod"] for row in page["items"]] == ["llm-0-1"]
+
+
+@pytest.mark.parametrize("spelling", ["rollout,bare-pod", "{bare-pod,rollout}", "rollout, bare-pod,"])
+def test_a_list_of_namespaces(service, spelling):
+    for listed in (rows(service, "/pods", namespace=spelling), rows(service, "/workloads", namespace=spelling), series(service, namespace=spelling)):
+        assert [each["namespace"] for each in listed] == ["bare-pod", "rollout"]
+
+
+def test_series_are_compressed_on_request(service):
+    request = Request(f"{service.url}/metrics/pods?namespace=rollout", headers={"Accept-Encoding": "gzip"})
+
+    with urlopen(request) as response:
+        text = gzip.decompress(response.read()).decode()
+
+    assert text == service.get("/metrics/pods", namespace="rollout").text
 
 
 def test_a_bad_value_is_shown_the_right_ones(service):

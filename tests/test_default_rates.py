@@ -1,0 +1,83 @@
+"""With the real controllers at their default request rate, where a cascade takes its time."""
+
+import json
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+
+from tests.support.objects import eventually, grant, manifest, new_namespace, report
+from tests.support.questions import api_calls, create_chain, is_current, wait_cached
+from tests.support.service import Service
+
+AUTOSCALER = Path(__file__).parents[1] / "examples" / "autoscaler.py"
+
+
+@pytest.fixture(scope="module")
+def service(own_sandbox):
+    with Service("--kubeconfig", own_sandbox.kubeconfig, "--pod-state") as started:
+        yield started
+
+
+def test_a_large_cascade_brings_no_finding_and_moves_no_series(own_sandbox, service):
+    api, namespace = own_sandbox.api, new_namespace(own_sandbox.api)
+    with ThreadPoolExecutor(4) as pool:
+        chains = list(pool.map(lambda n: create_chain(api, namespace, f"d{n}"), range(300)))
+        wait_cached(service, *(each for chain in chains for each in chain))
+        own_sandbox.start_controllers("garbagecollector", hurried=False)
+        before = set(service.get("/metrics/pods", namespace=namespace).text.splitlines())
+        list(pool.map(api.delete, (deployment for deployment, *_ in chains)))
+
+    remaining = before
+    deadline = time.monotonic() + 300
+    while len(remaining) > 2:  # Its two lines of comments stay.
+        assert time.monotonic() < deadline
+        assert service.get("/audit", namespace=namespace).json["items"] == []
+        remaining = set(service.get("/metrics/pods", namespace=namespace).text.splitlines())
+        assert remaining <= before
+        time.sleep(0.5)
+
+    queries = [{"uid": pod["metadata"]["uid"]} for *_, pod in chains]
+    answers = service.post("/resolve", {"queries": queries}).json["results"]
+    assert len(before) == 302
+    assert [(each["deleted"], each["root"]["name"]) for each in answers] == [(True, f"d{n}") for n in range(300)]
+
+
+def test_the_example_autoscaler_through_an_eviction_and_a_restart(own_sandbox, service, tmp_path):
+    api, namespace = own_sandbox.api, new_namespace(own_sandbox.api)
+    own_sandbox.start_controllers("deployment", "replicaset", hurried=False)
+    api.create(manifest("Deployment.apps", "web", namespace))
+    rule = {"apiGroups": ["apps"], "resources": ["deployments/scale"], "verbs": ["patch"]}
+    grant(api, "alice", [rule], namespace)
+    kubeconfig = own_sandbox.write_kubeconfig(tmp_path / "config", token=own_sandbox.token("alice"))
+    loads, log = tmp_path / "loads.json", tmp_path / "log"
+
+    def settles_at(pods, active):
+        def counts():
+            rows = service.get("/workloads", namespace=namespace).json["items"]
+            return [(row["pods"], row["active"]) for row in rows]
+
+        eventually(lambda: counts() == [(pods, active)], 90)
+
+    loads.write_text(json.dumps({"Deployment/web": 250}))
+    command = [sys.executable, AUTOSCALER, namespace, loads, "--url", service.url]
+    with log.open("w") as output, subprocess.Popen([*command, "--kubeconfig", kubeconfig], stdout=output) as scaler:
+        try:
+            settles_at(3, 3)
+            report(api, api.list("v1", "Pod", namespace)[0], "Failed", reason="Evicted")
+            settles_at(4, 3)
+
+            own_sandbox.stop_apiserver()
+            eventually(lambda: log.read_text().endswith("waiting: the view is stale\n"))
+            loads.write_text(json.dumps({"Deployment/web": 400}))  # As many as there are pods.
+            own_sandbox.start_apiserver()
+            own_sandbox.start_controllers("deployment", "replicaset", hurried=False)
+            settles_at(5, 4)
+        finally:
+            scaler.terminate()
+
+    assert log.read_text().partition("is stale\n")[2].startswith("the view is current\n")
+    assert {(call["verb"], call["subresource"]) for call in api_calls(own_sandbox, "alice")} == {("patch", "scale")}

@@ -1,0 +1,71 @@
+"""The limits on reviews. The clock stands still, so no limit refills unless a test says so."""
+
+import asyncio
+from collections import Counter
+
+import pytest
+
+from resolver import ResolverError
+from resolver.cluster.tasks import Tasks
+from resolver.graph.kinds import POD
+from resolver.kube.reviews import User
+from resolver.web.auth import Authenticator
+
+
+class Reviewer:
+    """Each token `user-N` is valid, and may read the namespace of its own name."""
+
+    def __init__(self):
+        self.now = 0
+        self.reviews = Counter()
+        self.authenticator = Authenticator(self, Tasks(), lambda: self.now)
+
+    async def authenticate(self, token):
+        self.reviews["token"] += 1
+        return User(token) if token.startswith("user") else None
+
+    async def authorize(self, user, right):
+        self.reviews["access"] += 1
+        return right.namespace == user.username
+
+    async def ask(self, token, namespace=None, address="shared"):
+        try:
+            caller = await self.authenticator.authenticate(f"Bearer {token}", address)
+            return await caller.may("get", POD, namespace or token)
+        except ResolverError as error:
+            return error.code
+
+
+@pytest.fixture
+def reviewer():
+    return Reviewer()
+
+
+async def test_made_up_tokens_cannot_flood_the_server_or_lock_out_others(reviewer):
+    assert await reviewer.ask("user-known") is True
+    reviewer.now += 31  # So that its token has to be reviewed again.
+
+    outcomes = Counter([await reviewer.ask(f"made-up-{n}") for n in range(1000)])
+
+    assert outcomes == {"unauthenticated": 60, "unavailable": 940}
+    assert await reviewer.ask("user-known") is True
+    assert await reviewer.ask("user-new", address="another") is True
+    assert reviewer.reviews["token"] == 63
+
+
+async def test_one_user_who_is_always_refused_leaves_the_others_their_share(reviewer):
+    outcomes = await asyncio.gather(*(reviewer.ask("user-1", f"ns-{n}") for n in range(2000)))
+
+    assert set(outcomes) == {False, "unavailable"}
+    assert reviewer.reviews["access"] < 500
+    assert await reviewer.ask("user-2") is True
+
+
+async def test_five_thousand_active_tokens_are_served(reviewer):
+    outcomes = Counter()
+    for turn in range(3 * 5000):
+        reviewer.now += 16 / 5000
+        outcomes[await reviewer.ask(f"user-{turn % 5000}")] += 1
+
+    assert outcomes == {True: 15_000}
+    assert reviewer.reviews["token"] == 10_000
