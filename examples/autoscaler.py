@@ -36,7 +36,11 @@ class Autoscaler:
         async for event in resolver.watch_workloads(namespace=namespace, idle=True):
             if isinstance(event, StatusEvent):
                 if self._is_current == event.object.stale:
-                    say("waiting: the view is stale" if event.object.stale else "the view is current")
+                    say(
+                        "waiting: the view is stale"
+                        if event.object.stale
+                        else "the view is current"
+                    )
                 self._is_current = not event.object.stale
             elif event.type == "DELETED":
                 del self._workloads[event.object.key]

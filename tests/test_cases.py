@@ -46,6 +46,7 @@ def test_findings(service, cases):
     def findings_match():
         found, expected = case_findings(service.get("/audit").json["items"], cases)
         assert found == expected
+        return True
 
     eventually(findings_match)
 

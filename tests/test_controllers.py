@@ -42,6 +42,7 @@ def assert_comes_true(api, predictions, objects):
         assert [(label(each), fate(api, each)) for each in judged] == [
             (label(each), predictions[each["metadata"]["uid"]]) for each in judged
         ]
+        return True
 
     eventually(all_came_true, 30)
     # "keep" is true before the collector has even looked, so let it work off its queue first.

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 
 from tests.support.objects import eventually, grant, manifest, new_namespace, report
-from tests.support.questions import api_calls, create_chain, is_current, wait_cached
+from tests.support.questions import api_calls, create_chain, wait_cached
 from tests.support.service import Service
 
 AUTOSCALER = Path(__file__).parents[1] / "examples" / "autoscaler.py"
@@ -43,7 +43,9 @@ def test_a_large_cascade_brings_no_finding_and_moves_no_series(own_sandbox, serv
     queries = [{"uid": pod["metadata"]["uid"]} for *_, pod in chains]
     answers = service.post("/resolve", {"queries": queries}).json["results"]
     assert len(before) == 302
-    assert [(each["deleted"], each["root"]["name"]) for each in answers] == [(True, f"d{n}") for n in range(300)]
+    assert [(each["deleted"], each["root"]["name"]) for each in answers] == [
+        (True, f"d{n}") for n in range(300)
+    ]
 
 
 def test_the_example_autoscaler_through_an_eviction_and_a_restart(own_sandbox, service, tmp_path):
@@ -64,7 +66,10 @@ def test_the_example_autoscaler_through_an_eviction_and_a_restart(own_sandbox, s
 
     loads.write_text(json.dumps({"Deployment/web": 250}))
     command = [sys.executable, AUTOSCALER, namespace, loads, "--url", service.url]
-    with log.open("w") as output, subprocess.Popen([*command, "--kubeconfig", kubeconfig], stdout=output) as scaler:
+    with (
+        log.open("w") as output,
+        subprocess.Popen([*command, "--kubeconfig", kubeconfig], stdout=output) as scaler,
+    ):
         try:
             settles_at(3, 3)
             report(api, api.list("v1", "Pod", namespace)[0], "Failed", reason="Evicted")
@@ -80,4 +85,6 @@ def test_the_example_autoscaler_through_an_eviction_and_a_restart(own_sandbox, s
             scaler.terminate()
 
     assert log.read_text().partition("is stale\n")[2].startswith("the view is current\n")
-    assert {(call["verb"], call["subresource"]) for call in api_calls(own_sandbox, "alice")} == {("patch", "scale")}
+    assert {(call["verb"], call["subresource"]) for call in api_calls(own_sandbox, "alice")} == {
+        ("patch", "scale")
+    }

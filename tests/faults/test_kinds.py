@@ -42,6 +42,7 @@ def test_a_crd_is_installed_gains_scale_changes_version_and_is_deleted(
         answer = ask_pod(service, namespace, "p")
         assert (answer["status"], answer["stale"]) == ("resolved", False)
         assert answer["root"]["apiVersion"] == "life.example/v2"
+        return True
 
     eventually(follows_the_new_version, 20)
 

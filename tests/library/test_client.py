@@ -12,7 +12,14 @@ from resolver import Client, NotFound, ResolverError
 from resolver.sandbox.process import free_ports
 from tests.support.scripted import reply
 
-STATUS = {"ready": True, "stale": False, "message": None, "version": "9", "source": "cluster", "kinds": []}
+STATUS = {
+    "ready": True,
+    "stale": False,
+    "message": None,
+    "version": "9",
+    "source": "cluster",
+    "kinds": [],
+}
 MISS = {"error": "not_found", "message": "not in the cache", "confirmed": False}
 AGAIN = {"Retry-After": "0"}
 
@@ -26,13 +33,19 @@ async def client_of(*replies, **options):
         requests.append(request)
         return remaining.pop(0) if remaining else await asyncio.Future()
 
-    async with RawTestServer(handle) as server, Client(str(server.make_url("")), **options) as client:
+    async with (
+        RawTestServer(handle) as server,
+        Client(str(server.make_url("")), **options) as client,
+    ):
         yield client, requests
 
 
 async def test_it_rereads_its_token_and_ignores_fields_that_it_does_not_know(tmp_path):
     token = tmp_path / "token"
-    async with client_of(reply(STATUS), reply(STATUS | {"new": [1]}), token_file=token) as (client, sent):
+    async with client_of(reply(STATUS), reply(STATUS | {"new": [1]}), token_file=token) as (
+        client,
+        sent,
+    ):
         for text in ("first\n", "\ufeffsecond\r\n"):
             token.write_text(text)
             assert (await client.status()).version == "9"
@@ -42,7 +55,9 @@ async def test_it_rereads_its_token_and_ignores_fields_that_it_does_not_know(tmp
 
 async def test_it_asks_again_when_told_to():
     busy = reply({"error": "unavailable", "message": "busy"}, 503, **AGAIN)
-    async with client_of(busy, reply(MISS, 404, **AGAIN), reply(MISS | {"confirmed": True}, 404)) as (client, sent):
+    async with client_of(
+        busy, reply(MISS, 404, **AGAIN), reply(MISS | {"confirmed": True}, 404)
+    ) as (client, sent):
         with pytest.raises(NotFound) as miss:
             await client.resolve("a/b")
 
@@ -86,7 +101,9 @@ async def test_a_dead_server_is_unavailable():
 
 async def test_after_a_broken_stream_it_yields_only_the_difference():
     def stream(*lines):
-        return web.Response(body=b"".join(json.dumps({"type": t, "object": o}).encode() + b"\n" for t, o in lines))
+        return web.Response(
+            body=b"".join(json.dumps({"type": t, "object": o}).encode() + b"\n" for t, o in lines)
+        )
 
     def added(name, pods=1):
         named = {"namespace": "a", "apiVersion": "v1", "kind": "K", "name": name, "uid": name}

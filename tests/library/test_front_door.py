@@ -53,7 +53,9 @@ async def test_each_case(doors, cases, name):
     answer = await agreed(doors, lambda door: door.resolve(**asked))
     await agreed(doors, lambda door: door.resolve(**asked, follow="owners"))
     await agreed(doors, lambda door: door.attributes(**asked))
-    await agreed(doors, lambda door: door.target(**asked), lambda t: (t.reason, t.controller, t.selector))
+    await agreed(
+        doors, lambda door: door.target(**asked), lambda t: (t.reason, t.controller, t.selector)
+    )
     await agreed(doors, lambda door: door.pods(namespace=name, limit=1))
     await agreed(doors, lambda door: door.workloads(namespace=[name], idle=True, limit=1))
     await agreed(doors, lambda door: door.audit(namespace=name, limit=1), lambda each: each.items)
@@ -66,11 +68,15 @@ async def test_a_preview_and_a_check(doors, cases):
     top = cases["deployment"]["Deployment.apps/web"]
     bad = manifest("ConfigMap", "c", controller=made_up())
 
-    below = await agreed(doors, lambda door: door.dependents(**keywords(top), limit=1), lambda d: d.items)
+    below = await agreed(
+        doors, lambda door: door.dependents(**keywords(top), limit=1), lambda d: d.items
+    )
 
     assert [each.object.name for each in below] == ["web-1", "p"]
     for form in (bad, [bad], json.dumps(bad), json.dumps(bad).encode()):
-        (finding,) = await agreed(doors, lambda d, f=form: d.check(f, namespace="deployment"), lambda c: c.items)
+        (finding,) = await agreed(
+            doors, lambda d, f=form: d.check(f, namespace="deployment"), lambda c: c.items
+        )
         assert finding.reason == "owner_missing"
 
 
@@ -81,7 +87,11 @@ async def test_a_batch_has_answers_and_errors_in_order(doors):
     results = await agreed(doors, lambda door: door.resolve_many(queries))
 
     assert list(map(type, results)) == [Answer, ErrorDocument, ErrorDocument, Answer]
-    assert (results[1].error, results[1].confirmed, results[2].code) == ("not_found", True, "bad_request")
+    assert (results[1].error, results[1].confirmed, results[2].code) == (
+        "not_found",
+        True,
+        "bad_request",
+    )
     assert len(await doors[2].resolve_many(queries[:1] * 10_001)) == 10_001
 
 

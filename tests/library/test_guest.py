@@ -2,7 +2,6 @@
 
 import asyncio
 import gc
-import json
 import re
 import subprocess
 import sys
@@ -23,10 +22,11 @@ HOST = """
 import asyncio, logging, signal, sys
 import resolver
 from resolver import Client, NotFound, ResolverError
-assert not [m for m in sys.modules if m.startswith(("kubernetes_asyncio", "aiohttp.web", "resolver.web"))]
+assert not {{"kubernetes_asyncio", "aiohttp.web", "resolver.web"}} & set(sys.modules)
 {before}
 def state():
-    return logging.root.handlers[:], signal.getsignal(signal.SIGTERM), asyncio.get_event_loop_policy()
+    loops = asyncio.get_event_loop_policy()
+    return logging.root.handlers[:], signal.getsignal(signal.SIGTERM), loops
 
 async def main():
     found = state()
@@ -51,7 +51,9 @@ def test_a_hosts_own_client_works_and_nothing_is_printed_or_configured(sandbox, 
     assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
 
 
-async def test_two_clusters_side_by_side_leave_no_task_or_socket(sandbox, cases, simulated, tmp_path):
+async def test_two_clusters_side_by_side_leave_no_task_or_socket(
+    sandbox, cases, simulated, tmp_path
+):
     simulated.create("Pod", "p", namespace="deployment")
 
     def sockets():
@@ -67,7 +69,11 @@ async def test_two_clusters_side_by_side_leave_no_task_or_socket(sandbox, cases,
         answers = [await each.resolve("deployment/p") for each in (first, second)]
         events = first.watch_pods(namespace="bare-pod")
         await anext(events), await anext(events), await first.audit()
-        ours = {task for task in asyncio.all_tasks() if "/resolver/" in task.get_coro().cr_code.co_filename}
+        ours = {
+            task
+            for task in asyncio.all_tasks()
+            if "/resolver/" in task.get_coro().cr_code.co_filename
+        }
 
     assert [each.status for each in answers] == ["resolved", "unowned"]
     assert len(ours) > 16
@@ -94,10 +100,16 @@ async def test_what_cannot_be_opened_says_why(sandbox, tmp_path):
 
 def examples():
     pages = (ROOT / name for name in ("README.md", "docs/python.md"))
-    return [code for page in pages for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)]
+    return [
+        code
+        for page in pages
+        for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.S)
+    ]
 
 
-def test_the_manuals_examples_run_and_print_what_they_say(sandbox, serve, tmp_path, monkeypatch, capsys):
+def test_the_manuals_examples_run_and_print_what_they_say(
+    sandbox, serve, tmp_path, monkeypatch, capsys
+):
     service = serve("--snapshot", SAMPLE_SNAPSHOT, "--pod-state")
     (tmp_path / "dump.json").write_bytes(SAMPLE_SNAPSHOT.read_bytes())
     sandbox.api.create(manifest("Namespace", "shop"))
@@ -114,12 +126,15 @@ def test_the_manuals_examples_run_and_print_what_they_say(sandbox, serve, tmp_pa
 
 
 def test_the_manuals_examples_pass_strict_mypy_and_a_wrong_one_does_not(tmp_path):
-    wrong = "from resolver import Client\nasync def f(c: Client) -> int:\n    return (await c.pods()).items[0].pod\n"
+    wrong = "import resolver\nasync def f(c: resolver.Client) -> int: return await c.pods()\n"
     for number, code in enumerate([wrong, *examples()]):
         (tmp_path / f"example_{number}.py").write_text(code)
 
     done = subprocess.run(
-        [sys.executable, "-m", "mypy", "--strict", *tmp_path.glob("*.py")], capture_output=True, text=True, cwd=ROOT
+        [sys.executable, "-m", "mypy", "--strict", *tmp_path.glob("*.py")],
+        capture_output=True,
+        text=True,
+        cwd=ROOT,
     )
 
     assert re.findall(r"(example_\d+).py:\d+: error", done.stdout) == ["example_0"], done.stdout

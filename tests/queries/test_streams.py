@@ -14,7 +14,10 @@ pytestmark = pytest.mark.usefixtures("quick_retries")
 async def take(events, count):
     async with asyncio.timeout(20):
         taken = [await anext(events) for _ in range(count)]
-    return [(each.type, each.object.stale if hasattr(each.object, "stale") else each.object.key[1]) for each in taken]
+    return [
+        (each.type, each.object.stale if hasattr(each.object, "stale") else each.object.key[1])
+        for each in taken
+    ]
 
 
 async def test_a_relist_sends_only_what_differs_and_says_that_it_is_stale(simulated, tmp_path):
@@ -46,7 +49,11 @@ async def test_the_lag_between_two_watches_shows_as_no_provisional_row(simulated
 async def test_a_slow_reader_is_dropped_and_holds_nobody_up(simulated, tmp_path, monkeypatch):
     monkeypatch.setattr("resolver.queries.streams.feed.MOST_BEHIND", 5)
     async with resolver_on(simulated, tmp_path) as resolver:
-        raw, slow, quick = resolver.stream_for(PodsRequest()), resolver.watch_pods(), resolver.watch_pods()
+        raw, slow, quick = (
+            resolver.stream_for(PodsRequest()),
+            resolver.watch_pods(),
+            resolver.watch_pods(),
+        )
         for events in (raw, slow, quick):
             await anext(events)
         for n in range(8):

@@ -8,7 +8,6 @@ import pytest
 from resolver import Client, Resolver, ResolverError
 from resolver.kube.reviews import Reviews
 from resolver.web.auth import Authenticator
-from tests.support.simulated import served
 from tests.support.objects import eventually, grant, manifest, new_namespace, reference, report
 from tests.support.proxy import Proxy
 from tests.support.questions import (
@@ -20,6 +19,7 @@ from tests.support.questions import (
     outline,
 )
 from tests.support.service import Service
+from tests.support.simulated import served
 
 
 class World:
@@ -50,7 +50,13 @@ def world(sandbox, cases):
 @pytest.fixture(scope="module")
 def guarded(sandbox, world):
     with Service(
-        "--kubeconfig", sandbox.kubeconfig, "--auth", "kubernetes", "--log-level", "debug", "--pod-state"
+        "--kubeconfig",
+        sandbox.kubeconfig,
+        "--auth",
+        "kubernetes",
+        "--log-level",
+        "debug",
+        "--pod-state",
     ) as started:
         yield started
     assert sandbox.token("carol") not in started.log_text
@@ -147,7 +153,12 @@ def test_a_list_of_namespaces_needs_the_right_in_each(guarded, world):
 
 
 def test_a_role_may_name_its_objects(sandbox, guarded, world):
-    rule = {"apiGroups": [""], "resources": ["pods"], "verbs": ["get"], "resourceNames": ["web-1-a"]}
+    rule = {
+        "apiGroups": [""],
+        "resources": ["pods"],
+        "verbs": ["get"],
+        "resourceNames": ["web-1-a"],
+    }
     granted = grant(sandbox.api, "bob", [rule], world.home)
 
     def status(name):
@@ -164,7 +175,11 @@ def test_addresses_and_containers_tell_a_tenant_nothing_of_others(sandbox, guard
     eventually(lambda: guarded.get("/resolve", world.admin, ip="10.9.9.9").status == 200)
 
     def refusals():
-        asked = [(path, {key: value}) for path in ("/resolve", "/attributes") for key, value in keys.items()]
+        asked = [
+            (path, {key: value})
+            for path in ("/resolve", "/attributes")
+            for key, value in keys.items()
+        ]
         return [guarded.get(path, world.carol, **query).json for path, query in asked]
 
     hidden = refusals()
@@ -226,7 +241,9 @@ async def test_a_stream_shows_what_its_list_does_and_ends_when_the_right_goes(
         ):
             events = alice.watch_pods(namespace=world.home)
             rows = [(await anext(events)).object for _ in range(3)]
-            assert sorted(rows, key=lambda row: row.key) == [*(await alice.pods(namespace=world.home)).items]
+            assert sorted(rows, key=lambda row: row.key) == [
+                *(await alice.pods(namespace=world.home)).items
+            ]
             assert "classified" not in str(rows)
             assert (await anext(events)).type == "SYNCED"
 

@@ -5,16 +5,15 @@ import gzip
 import socket
 from urllib.request import urlopen
 
-import psutil
 import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from resolver import Client, Resolver
-from tests.support.scripted import until
-from tests.support.simulated import fetch, resolver_on, served
 from resolver.model.requests import LARGEST_BODY
 from resolver.sandbox import SAMPLE_SNAPSHOT
 from tests.support.objects import eventually
+from tests.support.scripted import until
+from tests.support.simulated import fetch, resolver_on, served
 
 
 def samples(service, name):
@@ -119,7 +118,9 @@ async def test_slow_and_vanished_clients_hold_nothing(monkeypatch, caplog):
             writer.write(data)
             return reader, writer
 
-        for data in [post_head(len(batch)) + batch] * 5 + [b"GET / HTTP/1.1\r\nA: s3cret\0\r\n\r\n"]:
+        for data in [post_head(len(batch)) + batch] * 5 + [
+            b"GET / HTTP/1.1\r\nA: s3cret\0\r\n\r\n"
+        ]:
             (await send(data))[1].close()
         _, never_reads = await send((post_head(len(batch)) + batch) * 3)
         reply, never_finishes = await send(post_head(100) + b"{")
@@ -149,7 +150,9 @@ async def test_idle_connections_give_way_to_new_ones(monkeypatch):
             writer.close()
 
 
-async def test_lists_beyond_the_bound_are_refused_and_look_ups_go_on(simulated, tmp_path, monkeypatch):
+async def test_lists_beyond_the_bound_are_refused_and_look_ups_go_on(
+    simulated, tmp_path, monkeypatch
+):
     simulated.create_chain()
     go_on = asyncio.Event()
     async with resolver_on(simulated, tmp_path) as resolver, served(resolver) as url:

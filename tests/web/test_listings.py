@@ -140,14 +140,22 @@ def test_every_page_has_the_total_and_only_the_first_makes_the_list(sandbox, ser
     chains = [create_chain(sandbox.api, namespace, f"m{n}") for n in range(3)]
     wait_cached(service, *(each for chain in chains for each in chain))
     queries = {"/pods": {"q": "M"}, "/workloads": {}, "/dependents": about(chains[0][0])}
-    queries = {path: query | {"namespace": namespace, "limit": 1} for path, query in queries.items()}
+    queries = {
+        path: query | {"namespace": namespace, "limit": 1} for path, query in queries.items()
+    }
     firsts = {path: service.get(path, **query).json for path, query in queries.items()}
-    wait_cached(service, sandbox.api.create(manifest("Pod", "more", namespace, owners=[chains[0][0]])))
+    wait_cached(
+        service, sandbox.api.create(manifest("Pod", "more", namespace, owners=[chains[0][0]]))
+    )
 
     for path, first in firsts.items():
         second = service.get(path, **queries[path], **{"continue": first["continue"]}).json
         assert second["items"] != first["items"]
-        assert second["total"] == first["total"] == service.get(path, **queries[path]).json["total"] - 1
+        assert (
+            second["total"]
+            == first["total"]
+            == service.get(path, **queries[path]).json["total"] - 1
+        )
 
 
 def test_a_token_of_the_first_release_is_still_taken(service):
@@ -158,14 +166,22 @@ def test_a_token_of_the_first_release_is_still_taken(service):
     assert [row["pod"] for row in page["items"]] == ["llm-0-1"]
 
 
-@pytest.mark.parametrize("spelling", ["rollout,bare-pod", "{bare-pod,rollout}", "rollout, bare-pod,"])
+@pytest.mark.parametrize(
+    "spelling", ["rollout,bare-pod", "{bare-pod,rollout}", "rollout, bare-pod,"]
+)
 def test_a_list_of_namespaces(service, spelling):
-    for listed in (rows(service, "/pods", namespace=spelling), rows(service, "/workloads", namespace=spelling), series(service, namespace=spelling)):
+    for listed in (
+        rows(service, "/pods", namespace=spelling),
+        rows(service, "/workloads", namespace=spelling),
+        series(service, namespace=spelling),
+    ):
         assert [each["namespace"] for each in listed] == ["bare-pod", "rollout"]
 
 
 def test_series_are_compressed_on_request(service):
-    request = Request(f"{service.url}/metrics/pods?namespace=rollout", headers={"Accept-Encoding": "gzip"})
+    request = Request(
+        f"{service.url}/metrics/pods?namespace=rollout", headers={"Accept-Encoding": "gzip"}
+    )
 
     with urlopen(request) as response:
         text = gzip.decompress(response.read()).decode()

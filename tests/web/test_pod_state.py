@@ -28,7 +28,9 @@ def name_of(service, **query):
 
 
 def pod_on(api, namespace, name, controller=None, **spec):
-    wanted = manifest("Pod", name, namespace, controller=controller, finalizers=["a.b/hold"] * (name == "leaving"))
+    wanted = manifest(
+        "Pod", name, namespace, controller=controller, finalizers=["a.b/hold"] * (name == "leaving")
+    )
     wanted["spec"] |= {"nodeName": "node-1", **spec}
     return api.create(wanted)
 
@@ -51,8 +53,17 @@ async def test_only_running_pods_count_live_and_in_a_dump(sandbox, stateful, nam
     def listed(path, **filters):
         return stateful.get(path, namespace=namespace, **filters).json["items"]
 
-    eventually(lambda: [(w["pods"], w["active"], w["ready"], w["labels"]) for w in listed("/workloads")] == [(6, 3, 1, {"tier": "front"})])
-    assert [row["pod"] for row in listed("/pods", active="true")] == ["ready", "starting", "web-1-a"]
+    eventually(
+        lambda: (
+            [(w["pods"], w["active"], w["ready"], w["labels"]) for w in listed("/workloads")]
+            == [(6, 3, 1, {"tier": "front"})]
+        )
+    )
+    assert [row["pod"] for row in listed("/pods", active="true")] == [
+        "ready",
+        "starting",
+        "web-1-a",
+    ]
     assert [row["pod"] for row in listed("/pods", node="node-1") if row["ready"]] == ["ready"]
     assert [ask_pod(stateful, namespace, name)["state"] for name in ("ready", "web-1-a")] == [
         {"phase": "Running", "ready": True, "node": "node-1", "ips": []},
@@ -64,10 +75,14 @@ async def test_only_running_pods_count_live_and_in_a_dump(sandbox, stateful, nam
     dump.write_text(json.dumps([each for kind in kinds for each in api.list(*kind, namespace)]))
     async with Resolver.from_snapshot(dump, **SETTINGS) as offline, Client(stateful.url) as live:
         for route in ("pods", "workloads"):
-            assert await getattr(offline, route)(namespace=namespace) == await getattr(live, route)(namespace=namespace)
+            assert await getattr(offline, route)(namespace=namespace) == await getattr(live, route)(
+                namespace=namespace
+            )
 
 
-def test_a_pod_is_found_by_address_container_and_cgroup_even_once_deleted(sandbox, stateful, namespace):
+def test_a_pod_is_found_by_address_container_and_cgroup_even_once_deleted(
+    sandbox, stateful, namespace
+):
     api = sandbox.api
     report(api, pod_on(api, namespace, "host", hostNetwork=True), ip="10.1.0.2")
     report(api, pod_on(api, namespace, "evicted"), "Failed", ip="10.1.0.1")
@@ -79,22 +94,33 @@ def test_a_pod_is_found_by_address_container_and_cgroup_even_once_deleted(sandbo
         {"container": "c0ffee"},
         {"container": "cri-o://c0ffee"},
         {"cgroup": f"/kubepods/burstable/pod{uid}/c0ffee"},
-        {"cgroup": f"0::/kubepods.slice/kubepods-besteffort-pod{uid.replace('-', '_')}.slice/x.scope"},
+        {"cgroup": f"0::/kubepods.slice/kubepods-pod{uid.replace('-', '_')}.slice/x.scope"},
     ]
 
     eventually(lambda: {name_of(stateful, **key) for key in keys} == {"p"})
     assert name_of(stateful, ip="10.1.0.1") == name_of(stateful, ip="::ffff:10.1.0.1") == "p"
     assert name_of(stateful, ip="10.1.0.2") == "not_found"
-    assert name_of(stateful, ip="10.1") == name_of(stateful, cgroup="/system.slice") == "bad_request"
+    assert (
+        name_of(stateful, ip="10.1") == name_of(stateful, cgroup="/system.slice") == "bad_request"
+    )
 
     api.delete(pod, gracePeriodSeconds=0)
-    eventually(lambda: all(each["deleted"] for each in stateful.post("/resolve", {"queries": keys}).json["results"]))
+    eventually(
+        lambda: all(
+            each["deleted"] for each in stateful.post("/resolve", {"queries": keys}).json["results"]
+        )
+    )
     assert name_of(stateful, ip="10.1.0.1") == "ambiguous"
 
 
 @pytest.mark.parametrize(
     ("path", "query"),
-    [("/resolve", {"ip": "10.0.0.1"}), ("/resolve", {"container": "a"}), ("/pods", {"active": "true"}), ("/pods", {"node": "n"})],
+    [
+        ("/resolve", {"ip": "10.0.0.1"}),
+        ("/resolve", {"container": "a"}),
+        ("/pods", {"active": "true"}),
+        ("/pods", {"node": "n"}),
+    ],
 )
 def test_without_the_flag_it_is_named(service, path, query):
     response = service.get(path, **query)
@@ -103,7 +129,9 @@ def test_without_the_flag_it_is_named(service, path, query):
 
 
 def test_a_static_pods_cgroup_holds_the_uid_that_its_node_knows(sandbox, service, namespace):
-    wanted = manifest("Pod", "etcd", namespace, annotations={"kubernetes.io/config.mirror": "ab" * 16})
+    wanted = manifest(
+        "Pod", "etcd", namespace, annotations={"kubernetes.io/config.mirror": "ab" * 16}
+    )
     wanted["spec"]["nodeName"] = "control-1"
     wait_cached(service, sandbox.api.create(wanted))
 
@@ -115,7 +143,9 @@ async def test_labels_come_from_the_nearest_object_that_has_them(sandbox, statef
     deployment, *_ = create_chain(api, namespace, labels={"tier": "pod", "other": "x"})
     marks = {"labels": {"tier": "deployment"}, "annotations": {"note": "n" * 1000}}
     api.patch(deployment, {"metadata": marks})
-    api.patch(api.get("v1", "Namespace", namespace), {"metadata": {"labels": {TEAM: "red", "tier": "ns"}}})
+    api.patch(
+        api.get("v1", "Namespace", namespace), {"metadata": {"labels": {TEAM: "red", "tier": "ns"}}}
+    )
     labels = {TEAM: "red", "tier": "pod"}
 
     def has_inherited():
@@ -133,11 +163,16 @@ async def test_labels_come_from_the_nearest_object_that_has_them(sandbox, statef
 
 
 def test_keys_that_become_one_label_name_are_told_apart():
-    assert label_names(["a_b", "a.b"]) == {"a.b": "label_a_b_conflict1", "a_b": "label_a_b_conflict2"}
+    assert label_names(["a_b", "a.b"]) == {
+        "a.b": "label_a_b_conflict1",
+        "a_b": "label_a_b_conflict2",
+    }
 
 
 def test_attributes(service, cases):
-    uids = {label.partition("/")[2]: each["metadata"]["uid"] for label, each in cases["rollout"].items()}
+    uids = {
+        label.partition("/")[2]: each["metadata"]["uid"] for label, each in cases["rollout"].items()
+    }
 
     assert service.get("/attributes", pod="rollout/p").json == {
         "k8s.namespace.name": "rollout",
