@@ -55,7 +55,7 @@ class _Custom(Struct):
     status: Raw = Raw(b"null")
 
 
-class Contents:
+class DumpContents:
     """Of one file or of many. A file is read aside, so that a bad one adds nothing."""
 
     def __init__(self) -> None:
@@ -76,7 +76,7 @@ class Contents:
         self.files: list[FileCoverage] = []
 
     @classmethod
-    def of(cls, file: File, projection: Projection) -> "Contents":
+    def of(cls, file: File, projection: Projection) -> "DumpContents":
         """Raises InputError."""
         contents, coverage = cls(), FileCoverage(file.path)
         contents.files.append(coverage)
@@ -97,7 +97,7 @@ class Contents:
                 coverage.add_object(kind, record.namespace, item.listing)
         return contents
 
-    def update(self, other: "Contents") -> None:
+    def update(self, other: "DumpContents") -> None:
         for kind, records in other.records.items():
             self.records.setdefault(kind, {}).update(records)
             self.api_versions.setdefault(kind, set()).update(other.api_versions[kind])

@@ -18,7 +18,7 @@ from resolver.kube.projection import METADATA_ONLY, Projection
 from resolver.kube.selectors import field_at, scale_selector
 from resolver.kube.source import Sink
 from resolver.snapshot.builtin_kinds import BUILTIN, plural_of
-from resolver.snapshot.contents import Contents
+from resolver.snapshot.contents import DumpContents
 from resolver.snapshot.coverage import EVERYWHERE, covered
 from resolver.snapshot.crd import Scale
 from resolver.snapshot.errors import InputError
@@ -133,13 +133,13 @@ class Snapshot:
 
 def _load(
     path: str, projection: Projection, skip_unreadable: bool
-) -> tuple[Contents, list[tuple[PurePath, str]]]:
+) -> tuple[DumpContents, list[tuple[PurePath, str]]]:
     """Also returns each file that was skipped, with its error."""
-    contents, failures, is_bundle = Contents(), [], True
+    contents, failures, is_bundle = DumpContents(), [], True
     for file in files_at(path):
         is_bundle = file.path is not None
         try:
-            contents.update(Contents.of(file, projection))
+            contents.update(DumpContents.of(file, projection))
         except InputError as error:
             if file.path is None:
                 raise
