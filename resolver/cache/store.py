@@ -20,21 +20,22 @@ class Store:
     def __init__(self) -> None:
         self._by_kind: dict[GroupKind, dict[str, Indexer]] = {}
         self._by_scope: dict[str, dict[GroupKind, Indexer]] = {}
-        self._observers: dict[Observer, bool] = {}
+        self._observers: dict[str, dict[Observer, bool]] = {}
         self._write_observers: dict[GroupKind, set[Callable[[Record], None]]] = {}
 
-    def subscribe(self, observer: Observer, *, first_lists: bool = True) -> None:
-        """An observer with no use for a kind's first list spares the start a call an object."""
-        self._observers = self._observers | {observer: first_lists}
+    def subscribe(
+        self, observer: Observer, *, namespace: str = "", first_lists: bool = True
+    ) -> None:
+        """With a `namespace`, it hears only of that one's objects and of cluster-scoped ones.
 
-    def unsubscribe(self, observer: Observer) -> None:
-        self._observers = {
-            each: wants for each, wants in self._observers.items() if each != observer
-        }
+        An observer with no use for a kind's first list spares the start a call for each object.
+        """
+        self._observers.setdefault(namespace, {})[observer] = first_lists
 
-    def subscribe_to_writes(self, kind: GroupKind, observer: Callable[[Record], None]) -> None:
-        """It hears of every watch event, even one that leaves the record as it was."""
-        self._write_observers.setdefault(kind, set()).add(observer)
+    def unsubscribe(self, observer: Observer, namespace: str = "") -> None:
+        del self._observers[namespace][observer]
+        if not self._observers[namespace]:
+            del self._observers[namespace]
 
     def indexer(self, kind: GroupKind, namespace: str) -> Indexer | None:
         """The indexer that would hold such an object."""
@@ -86,17 +87,14 @@ class Store:
             self.remove(indexer, old)
             old = None
         indexer.put(record)
-        new = indexer.by_uid(record.uid)
-        for observer in self._observers:
-            observer(old, new)
+        self._announce(old, indexer.by_uid(record.uid))
 
     def remove(self, indexer: Indexer, record: Record) -> None:
         for hear in self._write_observers.get(record.kind, ()):
             hear(record)
         if old := indexer.by_uid(record.uid):
             indexer.remove(old)
-            for observer in self._observers:
-                observer(old, None)
+            self._announce(old, None)
 
     async def swap(self, indexer: Indexer) -> None:
         """Put a finished list in place, and announce what a watch would have delivered."""
@@ -107,18 +105,24 @@ class Store:
                 changes += [(old, new) for old, new in batch if old is not new]
         self._by_kind.setdefault(indexer.kind, {})[indexer.scope] = indexer
         self._by_scope.setdefault(indexer.scope, {})[indexer.kind] = indexer
-        observers = [
-            each for each, first_lists in self._observers.items() if previous or first_lists
-        ]
-        if observers and not previous:
+        if not previous and any(any(each.values()) for each in self._observers.values()):
             changes = [(None, new) for new in indexer.records()]
         async for old, new in Pace().over(changes):
-            for observer in observers:
-                observer(old, new)
+            self._announce(old, new, is_first_list=previous is None)
 
     async def drop(self, kind: GroupKind, scope: str) -> None:
         await self.swap(Indexer(kind, scope))
         del self._by_kind[kind][scope], self._by_scope[scope][kind]
+
+    def _announce(
+        self, old: Record | None, new: Record | None, is_first_list: bool = False
+    ) -> None:
+        record = old or new
+        for namespace in ("", record.namespace) if record and record.namespace else self._observers:
+            if observers := self._observers.get(namespace):
+                for observer, wants_first_lists in observers.items():
+                    if wants_first_lists or not is_first_list:
+                        observer(old, new)
 
 
 def _pairs(before: Indexer, after: Indexer) -> Iterator[tuple[Record | None, Record | None]]:

@@ -1,8 +1,10 @@
 """Objects that a caller submits, which need not be stored yet."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 
-from msgspec import Struct
+import msgspec
+from msgspec import Raw, Struct
 
 from resolver import snapshot
 from resolver.cluster.names import check_length, checked, optional_namespace
@@ -16,6 +18,7 @@ from resolver.model.requests import LARGEST_BODY, LONGEST_NAME
 from resolver.queries.coverage import unread_file
 
 MOST_REFERENCES = 1000
+_LARGEST_METADATA = 1024**2
 
 
 class Manifest(Struct, rename="camel"):
@@ -28,6 +31,32 @@ class Manifest(Struct, rename="camel"):
 
 Manifests = list[tuple[str, Manifest]]
 """Each with its place in the input."""
+
+
+class _Outline(Struct, rename="camel"):
+    """The way to the metadata of a query's or a review's objects, with nothing decoded."""
+
+    request: "_Outline | None" = None
+    object: "_Outline | None" = None
+    old_object: "_Outline | None" = None
+    metadata: "_Outline | None" = None
+    labels: Raw = Raw()
+    annotations: Raw = Raw()
+    finalizers: Raw = Raw()
+    owner_references: Raw = Raw()
+
+    def size(self) -> int:
+        inner = filter(None, (self.request, self.object, self.old_object, self.metadata))
+        own = (self.labels, self.annotations, self.finalizers, self.owner_references)
+        return sum(map(len, own)) + sum(each.size() for each in inner)
+
+
+def check_metadata_size(encoded: bytes | Raw) -> None:
+    """Call it before decoding on the event loop: tiny entries take ten times their size then."""
+    if len(encoded) > _LARGEST_METADATA:
+        with suppress(ValueError, RecursionError):  # Decoding it in earnest will say what is wrong.
+            if msgspec.json.decode(encoded, type=_Outline).size() > _LARGEST_METADATA:
+                raise TooLarge("labels, annotations, finalizers and references are over 1 MiB")
 
 
 def manifests_in_body(body: bytes) -> Manifests:

@@ -19,7 +19,7 @@ from resolver.model.errors import BadRequest, NotFound
 from resolver.model.requests import Lookup, SelfRequest
 from resolver.queries import documents
 from resolver.queries.labels import Values, inherited
-from resolver.queries.manifests import Manifest, submitted_by_caller
+from resolver.queries.manifests import Manifest, check_metadata_size, submitted_by_caller
 
 FORMS = (
     "ask with one of pod=NAMESPACE/NAME, pod=NAME[&namespace=NAMESPACE], uid=UID, ip=ADDRESS, "
@@ -38,6 +38,7 @@ _decode_query = msgspec.json.Decoder(Query).decode
 
 
 def query_in(encoded: bytes | msgspec.Raw) -> Query:
+    check_metadata_size(encoded)
     try:
         return _decode_query(encoded)
     except (msgspec.DecodeError, UnicodeDecodeError, RecursionError) as error:

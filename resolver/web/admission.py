@@ -12,7 +12,7 @@ from resolver.graph.messages import explain_discreetly
 from resolver.in_process import Resolver
 from resolver.kube.metadata import ObjectMeta
 from resolver.model.errors import ResolverError
-from resolver.queries.manifests import Manifest
+from resolver.queries.manifests import Manifest, check_metadata_size
 from resolver.web.exchange import Outcome, decode, json_response, read_body
 
 AdmissionMode = Literal["warn", "deny"]
@@ -62,7 +62,9 @@ async def admit(
     resolver: Resolver, mode: AdmissionMode, http: BaseRequest, caller: Caller
 ) -> Outcome:
     """Allows whenever it is unsure or slow. Denies only in `deny` mode, and on a proven fault."""
-    request = decode(await read_body(http), AdmissionReview, "an AdmissionReview").request
+    body = await read_body(http)
+    check_metadata_size(body)
+    request = decode(body, AdmissionReview, "an AdmissionReview").request
     try:
         async with asyncio.timeout(_DEADLINE):
             findings = await _findings(resolver, request, Caller(("admission", caller.flow)))

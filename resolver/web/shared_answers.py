@@ -1,4 +1,4 @@
-"""Sibling pods have the same answer but for `object` and `state`, so the rest is encoded once."""
+"""Sibling pods have the same answer but for their names and `state`, so the rest is encoded once."""
 
 from msgspec import Struct
 
@@ -6,8 +6,7 @@ from resolver.cache.families import family_key
 from resolver.cluster.cluster import Cluster
 from resolver.graph.kinds import POD, RestMapper, group_kind
 from resolver.graph.records import Record, Reference
-from resolver.graph.walk import Vertex
-from resolver.model import Answer
+from resolver.model import Answer, Identity
 from resolver.queries import documents
 from resolver.web.exchange import encode
 
@@ -78,7 +77,8 @@ class SharedAnswers:
 
 
 def _head(pod: Record) -> bytes:
-    return b'{"object":' + encode(documents.subject(Vertex(POD, pod)))
+    """An answer up to its subject's uid."""
+    return b'{"object":' + encode(Identity("v1", "Pod", pod.namespace, pod.name, pod.uid))[:-1]
 
 
 def _tail(pod: Record) -> bytes:

@@ -2,6 +2,7 @@
 
 import asyncio
 import gzip
+import re
 import socket
 from urllib.request import urlopen
 
@@ -11,7 +12,7 @@ from prometheus_client.parser import text_string_to_metric_families
 from resolver import Client, Resolver
 from resolver.model.requests import LARGEST_BODY
 from resolver.sandbox import SAMPLE_SNAPSHOT
-from tests.support.objects import eventually
+from tests.support.objects import eventually, manifest
 from tests.support.scripted import until
 from tests.support.simulated import fetch, resolver_on, served
 
@@ -88,6 +89,24 @@ def test_answers_are_framed_for_keep_alive_pipelining_and_closing(service, last)
     assert received.count(f"\r\n\r\n{expected.text}") == received.count(" 200 OK\r\n") == 3
     assert expected.headers["Content-Type"] == "application/json"
     assert expected.headers["Date"].endswith(" GMT")
+
+
+async def test_answers_do_not_pile_up_for_a_client_that_pipelines_and_does_not_read():
+    request = b"GET /resolve?pod=shop/db-0 HTTP/1.1\r\nHost: localhost\r\n\r\n"
+    async with Resolver.from_snapshot(SAMPLE_SNAPSHOT) as resolver, served(resolver) as url:
+
+        async def answered():
+            await asyncio.sleep(0.1)
+            text = (await fetch(f"{url}/metrics")).text
+            return float(re.search(r'outcome="resolved".* (.*)', text)[1])
+
+        _, writer = await asyncio.open_connection("127.0.0.1", url.rpartition(":")[2])
+        writer.write(request * 50_000)
+        while (count := await answered()) != await answered():
+            continue
+        writer.transport.abort()
+
+    assert count < 25_000
 
 
 def test_head_is_for_probes(service):
@@ -170,6 +189,15 @@ async def test_lists_beyond_the_bound_are_refused_and_look_ups_go_on(
         assert (await fetch(f"{url}/resolve?pod=ns/web-1-a")).status == 200
         go_on.set()
         assert {each.status for each in await asyncio.gather(*scrapes)} == {200, 503}
+
+
+@pytest.mark.parametrize(("field", "refused"), [("annotations", True), ("managedFields", False)])
+def test_megabytes_of_metadata_are_refused_unless_they_are_skipped(service, field, refused):
+    pod = manifest("Pod", "p", "default", **{field: dict.fromkeys(map(str, range(200_000)), "")})
+
+    (result,) = service.post("/resolve", {"queries": [{"object": pod}]}).json["results"]
+
+    assert (result.get("error") or result["status"]) == ("too_large" if refused else "unowned")
 
 
 def test_a_batch_of_millions_is_refused(service):

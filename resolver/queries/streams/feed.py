@@ -5,7 +5,6 @@ import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Hashable, Iterable, Iterator
-from contextlib import suppress
 from typing import Generic, TypeVar
 
 from msgspec import Struct
@@ -113,12 +112,12 @@ class Feed(ABC, Generic[R, U, V]):
 
     async def run(self) -> None:
         """Run until cancelled."""
-        self.cluster.store.subscribe(self._on_change)
+        self.cluster.store.subscribe(self._on_change, namespace=self.namespace)
         try:
             async with asyncio.TaskGroup() as tasks:
                 await self._follow(tasks)
         finally:
-            self.cluster.store.unsubscribe(self._on_change)
+            self.cluster.store.unsubscribe(self._on_change, self.namespace)
             self._wake_subscribers()
 
     async def _follow(self, tasks: asyncio.TaskGroup) -> None:
@@ -146,14 +145,11 @@ class Feed(ABC, Generic[R, U, V]):
                 self.synced = True
                 self._wake_subscribers()
             await asyncio.sleep(_BATCHING)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(_IDLE_TICK):
-                    await self._wake.wait()
+            if not self._wake.is_set():
+                await wait_for_wake(self._wake, _IDLE_TICK)
 
     def _on_change(self, old: Record | None, new: Record | None) -> None:
         for record in filter(None, (old, new)):
-            if record.namespace and self.namespace not in ("", record.namespace):
-                return
             self._dirty.update(self.units_of(record))
             if record.kind == NAMESPACE.kind or self.cluster.store.is_referred_to(record):
                 self._changed_owners[record.uid] = record
@@ -226,3 +222,13 @@ class Feed(ABC, Generic[R, U, V]):
     def _wake_subscribers(self) -> None:
         for subscription in self.subscriptions:
             subscription.wake.set()
+
+
+async def wait_for_wake(wake: asyncio.Event, seconds: float) -> None:
+    """Until it is next set, or for so long."""
+    wake.clear()
+    timer = asyncio.get_running_loop().call_later(seconds, wake.set)
+    try:
+        await wake.wait()
+    finally:
+        timer.cancel()

@@ -18,7 +18,7 @@ from resolver.model.errors import ResolverError, Unavailable
 from resolver.model.lists import Events, R
 from resolver.model.requests import PodsRequest, WorkloadsRequest
 from resolver.queries.pods import pod_filter
-from resolver.queries.streams.feed import Change, Entry, Feed, Subscription
+from resolver.queries.streams.feed import Change, Entry, Feed, Subscription, wait_for_wake
 from resolver.queries.streams.pod_feed import PodFeed
 from resolver.queries.streams.workload_feed import WorkloadFeed
 from resolver.queries.workloads import workload_filter
@@ -109,7 +109,7 @@ class Streams:
 
         with self._subscribed(sort, namespace, readable) as (feed, task, subscription):
             while not (feed.synced or task.done()):
-                await _wait(subscription.wake, STATUS_INTERVAL)
+                await wait_for_wake(subscription.wake, STATUS_INTERVAL)
             if not task.done():
                 async for events in _follow(feed, task, subscription, selection.admits, review):
                     yield events
@@ -183,7 +183,7 @@ async def _follow(
             if subscription.batches:
                 await asyncio.sleep(0)
         elif feed.stale == stale and not subscription.has_overflowed and not running.done():
-            await _wait(subscription.wake, status_at - time.monotonic())
+            await wait_for_wake(subscription.wake, status_at - time.monotonic())
 
 
 def _events(
@@ -202,12 +202,3 @@ def _events(
         if new:
             events.append(RowEvent("ADDED", new))
     return events
-
-
-async def _wait(wake: asyncio.Event, seconds: float) -> None:
-    wake.clear()
-    timer = asyncio.get_running_loop().call_later(seconds, wake.set)
-    try:
-        await wake.wait()
-    finally:
-        timer.cancel()
