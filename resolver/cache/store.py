@@ -37,6 +37,10 @@ class Store:
         if not self._observers[namespace]:
             del self._observers[namespace]
 
+    def subscribe_to_writes(self, kind: GroupKind, observer: Callable[[Record], None]) -> None:
+        """It hears of every watch event, even one that leaves the record as it was."""
+        self._write_observers.setdefault(kind, set()).add(observer)
+
     def indexer(self, kind: GroupKind, namespace: str) -> Indexer | None:
         """The indexer that would hold such an object."""
         scopes = self._by_kind.get(kind)

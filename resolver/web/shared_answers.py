@@ -1,4 +1,4 @@
-"""Sibling pods have the same answer but for their names and `state`, so the rest is encoded once."""
+"""Sibling pods' answers differ only in their names and `state`, so the rest is encoded once."""
 
 from msgspec import Struct
 
