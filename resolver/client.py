@@ -164,7 +164,10 @@ class Client(Methods):
                 if not data:
                     return
                 *lines, rest = (rest + data).split(b"\n")
-                yield [event for line in lines if line and (event := _event(line, row))]
+                try:
+                    yield [event for line in lines if line and (event := _event(line, row))]
+                except Unauthenticated:
+                    return  # The token that opened it has expired. The file may have a new one.
 
     async def _fetch(
         self, path: str, query: dict[str, str], body: bytes | None, shape: type[T]

@@ -23,7 +23,7 @@ from resolver.cluster.suspects import Suspects
 from resolver.cluster.tasks import Tasks
 from resolver.cluster.tombstones import Tombstones
 from resolver.graph.dependents import Descendant, descend
-from resolver.graph.kinds import NAMESPACE, POD, Resource
+from resolver.graph.kinds import NAMESPACE, POD, WELL_KNOWN, Resource
 from resolver.graph.records import Record
 from resolver.graph.scaling import AUTOSCALERS
 from resolver.graph.walk import Vertex
@@ -134,9 +134,15 @@ class Cluster:
         }
 
     def is_stale(self, namespaces: Collection[str] = ()) -> bool:
-        """Whether a watch is down, or has yet to start. One that was never allowed is neither."""
+        """Whether a watch is down, or a well-known kind has yet to sync.
+
+        Any other kind that never synced only marks the rows that rest on it. Else one tenant's
+        broken conversion webhook would make every autoscaler wait.
+        """
         return any(
-            each.indexer.stale if each.indexer else each.state != "forbidden"
+            each.indexer.stale
+            if each.indexer
+            else each.state != "forbidden" and each.resource.kind in WELL_KNOWN
             for each in self.informers or ()
             if overlaps(each.scope, namespaces)
         )
@@ -164,6 +170,12 @@ class Cluster:
         """Those that hold any cached object, in order."""
         every = {name for indexer in self.store.indexers() for name in indexer.namespaces()}
         return sorted(every - {""})
+
+    def size_in(self, namespaces: Collection[str]) -> int:
+        """How many objects are cached there (with no namespaces: anywhere)."""
+        if not namespaces:
+            return sum(indexer.size for indexer in self.store.indexers())
+        return sum(i.size_in(each) for each in namespaces for i in self.store.indexers_in(each))
 
     def view(self) -> CacheView:
         return CacheView(self.store, self.discovery)

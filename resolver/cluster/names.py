@@ -29,12 +29,18 @@ def optional_namespace(namespace: str | None) -> str:
     return checked(namespace, "namespace") if namespace else ""
 
 
-async def listed_namespaces(reader: Reader, text: str) -> tuple[str, ...]:
-    """The namespaces of a list (none: all), in order, once the caller may list pods in each."""
+def namespaces_in(text: str) -> tuple[str, ...]:
+    """The namespaces of a list (none: all), in order."""
     is_braced = text.startswith("{") and text.endswith("}")  # As Grafana sends several values.
     namespaces = tuple(sorted(several(text[1:-1] if is_braced else text)))
     if len(namespaces) > MOST_NAMESPACES:
         raise BadRequest(f"namespace may list at most {MOST_NAMESPACES} names")
+    return namespaces
+
+
+async def listed_namespaces(reader: Reader, text: str) -> tuple[str, ...]:
+    """The same, once the caller may list pods in each."""
+    namespaces = namespaces_in(text)
     for namespace in namespaces or [""]:
         await reader.access.require("list", POD, optional_namespace(namespace))
         reader.cluster.require_in_scope(namespace)

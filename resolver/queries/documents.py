@@ -1,12 +1,15 @@
 """From the graph's values to the parts of public documents."""
 
+from contextlib import suppress
+
 from resolver.graph.findings import Flaw, severity_of
 from resolver.graph.kinds import WELL_KNOWN
 from resolver.graph.messages import explain_finding, explain_problem
-from resolver.graph.records import Record, Reference, is_addressable
+from resolver.graph.records import Record, Reference
 from resolver.graph.repairs import Repair
 from resolver.graph.walk import Obstacle, Vertex
 from resolver.kube.api import path_of
+from resolver.kube.errors import ObjectNotFound
 from resolver.model import Finding, Identity, Link, OwnerReference, PodState, Problem, Subject
 
 
@@ -70,8 +73,9 @@ def pod_state(pod: Record) -> PodState | None:
 
 
 def scale_path(vertex: Vertex | None) -> str | None:
-    if vertex and vertex.resource.scalable and is_addressable(vertex.record.name):
-        return f"{path_of(vertex.resource, vertex.record.namespace, vertex.record.name)}/scale"
+    if vertex and vertex.resource.scalable:
+        with suppress(ObjectNotFound):  # A reference, or a dump, can hold any name.
+            return f"{path_of(vertex.resource, vertex.record.namespace, vertex.record.name)}/scale"
     return None
 
 

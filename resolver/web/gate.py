@@ -61,7 +61,8 @@ class Gates:
     """Single look-ups pass no gate. The webhook has its own, so that no caller can crowd it out."""
 
     def __init__(self) -> None:
-        self.lists = Gate("lists", places=3, per_flow=2, queue=256, wait=5)
+        self.short_lists = Gate("lists", places=16, per_flow=8, queue=512, wait=5)
+        self.long_lists = Gate("long lists", places=3, per_flow=2, queue=256, wait=5)
         self.streams = Gate("streams", places=256, per_flow=200, queue=0, wait=0)
         self.small_bodies = Gate("requests", places=64, per_flow=32, queue=512, wait=5)
         self.large_bodies = Gate("large requests", places=2, per_flow=1, queue=32, wait=5)

@@ -11,6 +11,7 @@ from aiohttp.web import BaseRequest
 from msgspec import structs
 
 from resolver.cluster.caller import Caller
+from resolver.cluster.names import namespaces_in
 from resolver.in_process import Resolver
 from resolver.model import requests as r
 from resolver.model.errors import BadRequest, ResolverError
@@ -27,11 +28,12 @@ from resolver.web.exchange import (
     send,
     stream,
 )
-from resolver.web.gate import Gates
+from resolver.web.gate import Gate, Gates
 from resolver.web.paging import Cursor, Pager, encoded, encoded_pods
 from resolver.web.pod_metrics import EXPOSITION, gzipped, pod_series
 
 STALE_HEADER = "Kube-Resolver-Stale"
+_FEW_OBJECTS = 2000
 NDJSON = "application/x-ndjson"
 
 _encode_lines = msgspec.json.Encoder().encode_lines
@@ -59,7 +61,7 @@ class Handlers:
             async with self._gates.streams.place(caller.flow):
                 return await self._watch(asked, request, caller)
         cursor = Cursor.of(asked.continue_)
-        async with self._gates.lists.place(caller.flow):
+        async with self._gate_for(asked).place(caller.flow):
             if isinstance(asked, r.PodsRequest):
                 listing = await self._resolver.pod_listing(asked, cursor.after, caller)
                 parts = encoded_pods(listing, cursor, asked.limit)
@@ -84,13 +86,20 @@ class Handlers:
 
     async def pod_metrics(self, request: BaseRequest, caller: Caller) -> Outcome:
         asked = parameters(request, r.SeriesRequest)
-        async with self._gates.lists.place(caller.flow):
+        async with self._gate_for(asked).place(caller.flow):
             pods, stale = await self._resolver.pod_series(asked, caller)
             parts = pod_series(pods, self._resolver.cluster.settings.labels)
             headers = _staleness(stale) | {"Vary": "Accept-Encoding"}
             if "gzip" in map(str.strip, request.headers.get("Accept-Encoding", "").split(",")):
                 parts, headers["Content-Encoding"] = gzipped(parts), "gzip"
             return await stream(request, parts, EXPOSITION, headers), "ok"
+
+    def _gate_for(self, asked: r.Parameters) -> Gate:
+        """A list over few objects does not wait behind those over the whole cluster."""
+        # What hangs below a cluster-scoped object is not bounded by `namespace`.
+        text = "" if isinstance(asked, r.DependentsRequest) else getattr(asked, "namespace", "")
+        size = self._resolver.cluster.size_in(namespaces_in(text))
+        return self._gates.short_lists if size <= _FEW_OBJECTS else self._gates.long_lists
 
     async def _watch(
         self, asked: r.PodsRequest | r.WorkloadsRequest, request: BaseRequest, caller: Caller

@@ -68,6 +68,16 @@ async def test_no_list_or_series_passes_a_guess_for_a_fact(simulated, tmp_path, 
     assert "k8s.workload.name" not in attributes
 
 
+async def test_one_tenants_failing_kind_marks_only_its_own_rows(simulated, tmp_path):
+    simulated.create_chain()
+    simulated.create("Pod", "p", simulated.create("Widget", "w", namespace="odd"), namespace="odd")
+    simulated.refusals = {(verb, "widgets"): 500 for verb in ("list", "get")}
+    async with resolver_on(simulated, tmp_path) as resolver:
+        listed = await resolver.workloads()
+
+    assert ([row.provisional for row in listed.items], listed.stale) == ([False, True], False)
+
+
 async def test_pods_are_found_below_an_owner_that_can_only_be_read_singly(simulated, tmp_path):
     simulated.create_chain()
     simulated.create_chain("other")

@@ -113,6 +113,7 @@ async def test_after_a_broken_stream_it_yields_only_the_difference():
     connections = (
         stream(added("same"), added("gone"), added("grown"), synced, ("FUTURE", {})),
         stream(added("half-sent")),
+        stream(("ERROR", {"error": "unauthenticated", "message": "the token has expired"})),
         stream(added("same"), added("grown", 2), added("new"), synced),
         reply({"error": "forbidden", "message": "no"}, 403),
     )

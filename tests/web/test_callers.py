@@ -182,11 +182,13 @@ async def test_lists_beyond_the_bound_are_refused_and_look_ups_go_on(
             return await series(*args)
 
         monkeypatch.setattr(resolver, "pod_series", held)
+        monkeypatch.setattr("resolver.web.handlers._FEW_OBJECTS", 2)
         scrapes = [asyncio.create_task(fetch(f"{url}/metrics/pods")) for _ in range(140)]
         refused = await next(asyncio.as_completed(scrapes))
 
         assert (refused.status, refused.headers["Retry-After"]) == (503, "1")
         assert (await fetch(f"{url}/resolve?pod=ns/web-1-a")).status == 200
+        assert (await fetch(f"{url}/pods?namespace=small")).status == 200
         go_on.set()
         assert {each.status for each in await asyncio.gather(*scrapes)} == {200, 503}
 
