@@ -32,10 +32,12 @@ from resolver.queries.check import check
 from resolver.queries.check_write import check_write
 from resolver.queries.dependents import dependents
 from resolver.queries.manifests import Manifest, Manifests, manifests_in_body
+from resolver.queries.namespaces import namespaces
 from resolver.queries.placement import Placed
 from resolver.queries.pods import PodListing, pod_listing, pod_series, pods
 from resolver.queries.resolve import Query, resolve, resolve_self
 from resolver.queries.resolve_many import resolve_many, resolve_selected
+from resolver.queries.search import search
 from resolver.queries.status import status
 from resolver.queries.streams.watch import Streams
 from resolver.queries.target import target
@@ -50,6 +52,8 @@ _QUERIES: dict[type, Callable[[Reader, Any], Awaitable[object]]] = {
     r.TargetRequest: target,
     r.PodsRequest: pods,
     r.WorkloadsRequest: workloads,
+    r.NamespacesRequest: namespaces,
+    r.SearchRequest: search,
     r.DependentsRequest: dependents,
     r.AuditRequest: audit,
     r.AutoscalersRequest: autoscalers,

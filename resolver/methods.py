@@ -13,6 +13,8 @@ from resolver.model import (
     DependentList,
     ErrorDocument,
     FindingList,
+    MatchList,
+    NamespaceList,
     PodList,
     PodRow,
     RowEvent,
@@ -136,6 +138,22 @@ class Methods(ABC):
     ) -> WorkloadList:
         """Workloads with the counts of their pods. `idle` adds those that have none."""
         return await self.ask(parse(r.WorkloadsRequest, _filters(locals())))
+
+    async def namespaces(self, *, namespace: Namespaces = None, limit: int = 0) -> NamespaceList:
+        """The namespaces that hold cached objects, with the counts of their pods."""
+        return await self.ask(parse(r.NamespacesRequest, _filters(locals())))
+
+    async def search(
+        self,
+        q: str,
+        *,
+        namespace: Namespaces = None,
+        kind: str | None = None,
+        api_version: str | None = None,
+        limit: int = 0,
+    ) -> MatchList:
+        """Cached objects of any kind whose name holds `q`."""
+        return await self.ask(parse(r.SearchRequest, _filters(locals())))
 
     async def dependents(
         self,

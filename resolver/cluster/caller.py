@@ -20,6 +20,11 @@ class Caller:
         """The namespace, name and uid of the pod that its token is bound to."""
         return None
 
+    @property
+    def namespace(self) -> str:
+        """That of its ServiceAccount, if it is one."""
+        return ""
+
     async def may(self, verb: str, resource: Resource, namespace: str, name: str = "") -> bool:
         """An empty namespace asks for the cluster-wide right."""
         return True

@@ -134,6 +134,8 @@ class Target(Document, frozen=True):
 
 
 class KindStatus(Document, frozen=True):
+    """`error` is what keeps the watch down now. `lastError` stays after it has recovered."""
+
     api_version: str
     kind: str
     namespace: str | None
@@ -143,6 +145,7 @@ class KindStatus(Document, frozen=True):
     events: int
     last_contact: str | None
     last_error: str | None
+    error: str | None = None
 
 
 class ServiceStatus(Document, frozen=True):

@@ -142,6 +142,29 @@ class Finding(Document, frozen=True):
         return *_key_of(self.object), f"{999_999 - (self.index or 0):06}", *named
 
 
+class NamespaceRow(Document, frozen=True):
+    """`pods` is null where pods could not be read."""
+
+    name: str
+    pods: int | None
+
+    @property
+    def key(self) -> Key:
+        return (self.name,)
+
+
+class Match(Identity, frozen=True):
+    """An object that a search found. `exact`: by its whole name. `controlled`: it is no root."""
+
+    exact: bool
+    controlled: bool
+
+    @property
+    def key(self) -> Key:
+        rank = f"{not self.exact:d}{self.controlled:d}"
+        return rank, self.namespace or "", self.kind, self.api_version, self.name
+
+
 class Unchecked(Document, frozen=True):
     """A kind that was not read, or not wholly. `kind` is * for a whole API group, or a file."""
 
@@ -167,6 +190,14 @@ class PodList(List[PodRow], frozen=True):
 
 class WorkloadList(List[WorkloadRow], frozen=True):
     """Workloads with the counts of their pods."""
+
+
+class NamespaceList(List[NamespaceRow], frozen=True):
+    """The namespaces that hold cached objects, and in which the caller may list pods."""
+
+
+class MatchList(List[Match], frozen=True):
+    """Whole names come first, and then roots."""
 
 
 class FindingList(List[Finding], frozen=True):

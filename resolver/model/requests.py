@@ -9,7 +9,14 @@ from msgspec import Meta, Struct, field
 from resolver.model.autoscalers import AutoscalerList
 from resolver.model.documents import Answer, Attributes, ServiceStatus, Target
 from resolver.model.errors import BadRequest
-from resolver.model.lists import DependentList, FindingList, PodList, WorkloadList
+from resolver.model.lists import (
+    DependentList,
+    FindingList,
+    MatchList,
+    NamespaceList,
+    PodList,
+    WorkloadList,
+)
 from resolver.model.terms import AutoscalerReason, Cascade, Direction, Reason, Severity, Status
 
 D = TypeVar("D")
@@ -124,6 +131,19 @@ class WorkloadsRequest(ListRequest[WorkloadList], kw_only=True):
     q: PartOfName = ""
     idle: Annotated[bool, Meta(description="Also list workloads that have no pod.")] = False
     watch: Watch = False
+
+
+class NamespacesRequest(ListRequest[NamespaceList], kw_only=True):
+    path, reply = "/namespaces", NamespaceList
+    namespace: Namespaces = ""
+
+
+class SearchRequest(ListRequest[MatchList], kw_only=True):
+    path, reply = "/search", MatchList
+    q: PartOfName
+    namespace: Namespaces = ""
+    kind: Kind = ""
+    api_version: ApiVersion = ""
 
 
 class DependentsRequest(ListRequest[DependentList], kw_only=True):

@@ -56,4 +56,5 @@ def _of_informer(informer: Informer, objects: int | None) -> KindStatus:
         informer.events,
         datetime.fromtimestamp(contact, UTC).isoformat(timespec="seconds") if contact else None,
         None if objects is None else informer.last_error,
+        None if objects is None or informer.state == "synced" else informer.last_error,
     )

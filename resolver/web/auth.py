@@ -172,6 +172,13 @@ class KubernetesCaller(Caller):
     def pod(self) -> tuple[str, str, str] | None:
         return self._session.user.bound_pod()
 
+    @property
+    def namespace(self) -> str:
+        match self._session.user.username.split(":"):
+            case ["system", "serviceaccount", namespace, _]:
+                return namespace
+        return ""
+
     async def may(self, verb: str, resource: Resource, namespace: str, name: str = "") -> bool:
         authenticator, session = self._authenticator, self._session
         right = partial(Right, verb, resource.kind.group, resource.plural)

@@ -45,18 +45,25 @@ class Cursor(Struct, frozen=True):
         return urlsafe_b64encode(encode(self)).decode().rstrip("=")
 
 
+class _Kept(Struct):
+    whole: List[Any]
+    served: Key = ()
+    """The last row that has been sent."""
+
+
 class Pager:
     """A list that is being paged through is kept for a moment, so that a page costs only itself.
 
-    The first page always comes from a new list. Losing a kept one only costs making it again.
+    The first page comes from a new list, and so does a page that is asked for again. Losing a
+    kept one only costs making it again.
     """
 
     def __init__(self) -> None:
-        self._kept: TTLCache[Hashable, List[Any]] = TTLCache(
+        self._kept: TTLCache[Hashable, _Kept] = TTLCache(
             _FEWEST_KEPT_ROWS,
             _KEPT_FOR,
             # The longest list must fit, though it be the only one.
-            getsizeof=lambda whole: min(len(whole.items) + 100, _FEWEST_KEPT_ROWS),
+            getsizeof=lambda kept: min(len(kept.whole.items) + 100, _FEWEST_KEPT_ROWS),
         )
 
     async def page(
@@ -64,13 +71,18 @@ class Pager:
     ) -> List[Any]:
         """`whose` tells apart requests, and callers, whose lists may differ."""
         series = cursor.series or secrets.token_urlsafe(8)
-        whole = self._kept.get((whose, series)) or await make()
+        kept = self._kept.get((whose, series))
+        if kept is None or kept.served != cursor.after:
+            kept = _Kept(await make())
+        whole = kept.whole
         start = bisect_right(whole.items, cursor.after, key=lambda row: row.key)
         rows = whole.items[start : start + limit] if limit else whole.items[start:]
         if start + len(rows) == len(whole.items):
             self._kept.pop((whose, series), None)
             return structs.replace(whole, items=rows)
-        self._kept.setdefault((whose, series), whole)
+        if not kept.served:
+            self._kept[whose, series] = kept
+        kept.served = rows[-1].key
         return structs.replace(
             whole, items=rows, continue_=Cursor(rows[-1].key, None, series).token()
         )

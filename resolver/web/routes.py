@@ -52,6 +52,8 @@ def api_routes(
         get(r.TargetRequest, "Whether an autoscaler can target an object"),
         get(r.PodsRequest, "Pods with their workloads"),
         get(r.WorkloadsRequest, "Workloads"),
+        get(r.NamespacesRequest, "The namespaces that the caller may see"),
+        get(r.SearchRequest, "Objects by a part of their name"),
         get(r.DependentsRequest, "Preview a delete"),
         get(r.AuditRequest, "Bad references"),
         get(r.AutoscalersRequest, "Autoscalers, and why they do nothing"),
