@@ -1,8 +1,9 @@
 // Explains a refusal, and offers the way on.
 
-import { changed, current, reload } from "./address.js";
-import { byId, h } from "./dom.js";
-import { notice, sentence } from "./widgets.js";
+import { current, href, reload } from "./address.js";
+import { h } from "./dom.js";
+import { offer, visibleNamespaces } from "./namespaces.js";
+import { heading, notice, sentence } from "./widgets.js";
 
 const TITLES = {
   ambiguous: "More than one match",
@@ -14,32 +15,58 @@ const TITLES = {
   unavailable: "Unavailable",
   unreachable: "No answer",
 };
-const LASTING = ["ambiguous", "bad_request", "forbidden", "out_of_scope"];
+const PASSING = ["not_ready", "unavailable", "unreachable"];
 
-export const titleOf = (error) => TITLES[error.code] ?? "Something went wrong";
+/** Whether it says only that there is no answer now, and nothing about the cluster. */
+export const isPassing = (error) => PASSING.includes(error.code);
 
+const titleOf = (error) => TITLES[error.code] ?? "Something went wrong";
+const toneOf = (error) => (error.code in TITLES ? "warn" : "bad");
+
+/** In place of a part of a view. */
 export const failure = (error) => notice(toneOf(error), titleOf(error), explanation(error));
 
-export const toneOf = (error) => (error.code in TITLES ? "warn" : "bad");
-
-export function explanation(error) {
-  if (error.namespaces) {
-    const link = (namespace) => h("li", {}, h("a", { href: changed({ namespace }) }, namespace));
-    return [
-      h("p", {}, "Several namespaces have one of that name. Choose:"),
-      h("ul", { class: "chips" }, error.namespaces.map(link)),
-    ];
-  }
-  const message = h("p", {}, sentence(error.message));
-  if (error.code === "forbidden" && !current().parameters.namespace) {
-    const advice = "If your rights cover only some namespaces, give one in the namespace filter.";
-    return [
-      message,
-      h("p", {}, advice),
-      button("Choose a namespace", () => byId("namespace").focus()),
-    ];
-  }
-  return [message, !LASTING.includes(error.code) && button("Try again", reload)];
+/** In place of a whole view. */
+export async function failureView(error) {
+  return [
+    heading(titleOf(error)),
+    h("div", { class: `notice ${toneOf(error)}` }, explanation(error), await wayOn(error)),
+  ];
 }
 
-const button = (text, onclick) => h("button", { type: "button", onclick }, text);
+export const explanation = (error) =>
+  h(
+    "p",
+    {},
+    sentence(error.message),
+    error.code === "forbidden" && " That is the RBAC right to ask for.",
+  );
+
+async function wayOn(error) {
+  const { name, kind } = current().parameters;
+  const button = (text, href) => h("p", {}, h("a", { class: "button", href }, text));
+  switch (error.code) {
+    case "ambiguous":
+      return name ? button("Show all of them", href("search", { q: `${kind}/${name}` })) : null;
+    case "not_found":
+      return name ? button("Search for this name", href("search", { q: name })) : null;
+    case "forbidden":
+    case "out_of_scope":
+      return whatIsVisible();
+    case "bad_request":
+      return null;
+    default:
+      return h("button", { type: "button", onclick: reload }, "Try again");
+  }
+}
+
+async function whatIsVisible() {
+  const { items, unchecked } = await visibleNamespaces();
+  return [
+    items.length > 0 && [
+      h("p", {}, "You can see the pods in:"),
+      offer(items.map((row) => row.name)),
+    ],
+    unchecked.map((gap) => h("p", {}, gap.message)),
+  ];
+}

@@ -2,9 +2,9 @@
 
 import { about, href } from "./address.js";
 import { h } from "./dom.js";
-import { badge, muted, objectLink } from "./widgets.js";
+import { badge, count, figure, muted, objectLink } from "./widgets.js";
 
-export const MOST_DEPENDENTS = 3;
+const MOST_DEPENDENTS = 3;
 
 /** `findings` are those of the members, for their plain owners: an answer does not judge these. */
 export function graph(answer, findings) {
@@ -27,19 +27,53 @@ export function graph(answer, findings) {
   return h("ol", { class: "graph", "aria-label": "Owners, topmost first" }, levels.reverse());
 }
 
-/** `rows` is the start of /dependents, which comes nearest first. */
-export function fan(object, rows) {
-  const direct = rows.filter((row) => row.depth === 1).map((row) => row.object);
+/**
+ * `page` is the start of /dependents, and `pods` of /pods. Those with most active pods below them
+ * come first: a Deployment has ten old ReplicaSets, and a CronJob its finished Jobs.
+ */
+export function fan(object, page, pods) {
+  const direct = page.items
+    .filter((row) => row.depth === 1 && row.via === "owner")
+    .map((row) => row.object);
   if (!direct.length) return null;
-  const hasMore = direct.length > MOST_DEPENDENTS;
-  const shown = direct.slice(0, hasMore ? MOST_DEPENDENTS - 1 : MOST_DEPENDENTS);
-  const more = h("a", { href: href("delete", about(object)) }, "All dependents…");
+  const active = activePods(page.items, pods);
+  const weight = (each) => active.get(each.uid) ?? 0;
+  direct.sort((one, other) => weight(other) - weight(one));
+  const shown = direct.slice(0, MOST_DEPENDENTS);
+  const isWhole = !page.continue && !pods.continue;
+  const marks = (each) =>
+    each.kind !== "Pod" &&
+    weight(each) > 0 &&
+    badge(isWhole ? count(weight(each), "pod") : "has pods", "accent");
+  const rest = direct.length - shown.length;
+  const isCounted = !page.continue || page.items.at(-1).depth > 1;
+  const more = h(
+    "a",
+    { href: href("delete", about(object)) },
+    isCounted ? `${figure(rest)} more…` : "More…",
+  );
   return h(
     "ul",
     { class: "fan", "aria-label": "Dependents" },
-    shown.map((each) => h("li", {}, node(each, "minor", objectLink(each)))),
-    hasMore && h("li", {}, h("div", { class: "node minor more" }, more)),
+    shown.map((each) =>
+      h("li", { "data-key": each.uid }, node(each, "minor", objectLink(each), marks(each))),
+    ),
+    rest > 0 && h("li", { class: "rest" }, h("div", { class: "node minor more" }, more)),
   );
+}
+
+/** For each uid, how many active pods it is or has below it. */
+function activePods(rows, pods) {
+  const isOver = (pod) => pod.terminating || ["Succeeded", "Failed"].includes(pod.phase);
+  const over = new Set(pods.items.filter(isOver).map((pod) => pod.uid));
+  const counts = new Map();
+  const add = (uid, number) => counts.set(uid, (counts.get(uid) ?? 0) + number);
+  // Deepest first, so that each count is whole before it is passed up.
+  for (const { object, owner } of rows.toReversed()) {
+    add(object.uid, object.kind === "Pod" && !over.has(object.uid));
+    add(owner.uid, counts.get(object.uid));
+  }
+  return counts;
 }
 
 const level = (member, below, beside) => h("li", { class: "level" }, member, beside, below);
@@ -75,7 +109,10 @@ function plainOwners({ otherOwners, namespace, uid }, above, findings) {
   if (!otherOwners.length || above?.via === "owner") return null;
   const owner = (reference) => {
     const fault = findings.find(
-      (each) => each.object.uid === uid && each.reference?.uid === reference.uid,
+      (each) =>
+        each.severity === "error" &&
+        each.object.uid === uid &&
+        each.reference?.uid === reference.uid,
     );
     const name = fault ? reference.name : objectLink({ ...reference, namespace });
     return node(reference, `minor plain-owner${fault ? " broken" : ""}`, name, [

@@ -7,12 +7,20 @@ import { badge, sentence } from "./widgets.js";
 const POLL_MS = 5000;
 const PATIENCE_MS = 10000;
 
-/** Sends "status" with each document, "recovered" after trouble, and "unauthenticated". */
+/** Sends "status" whenever the service has answered, and "unauthenticated". */
 export const health = new EventTarget();
 
 let timer;
 let latestCheck = 0;
-let shown = { label: "", text: "" };
+let polled = { label: "", text: "" };
+let refreshError;
+let shown = polled;
+
+/** The view could not be refreshed (`error`), or it could again. */
+export function reportRefresh(error) {
+  refreshError = error;
+  show();
+}
 
 export async function checkHealth() {
   clearTimeout(timer);
@@ -26,27 +34,27 @@ export async function checkHealth() {
   if (thisCheck !== latestCheck) return;
   if (error?.code === "unauthenticated") {
     // Polling resumes with a new token: until then each poll would only be refused.
-    show({ label: "", text: "" });
+    polled = { label: "", text: "" };
+    reportRefresh();
     health.dispatchEvent(new CustomEvent("unauthenticated", { detail: error }));
     return;
   }
   timer = setTimeout(checkHealth, POLL_MS);
+  polled = status ? stateOf(status) : stateOfFailure(error);
+  show();
   if (status) health.dispatchEvent(new CustomEvent("status", { detail: status }));
-  const wasDown = shown.isDown;
-  show(status ? stateOf(status) : stateOfFailure(error));
-  if (wasDown && !shown.isDown) health.dispatchEvent(new Event("recovered"));
 }
 
 function stateOfFailure(error) {
   const label = error.code === "unreachable" ? "Unreachable" : "Unavailable";
   const text = `${sentence(error.message)} What is shown may be out of date.`;
-  return { label, tone: "bad", text, isDown: true };
+  return { label, tone: "bad", text };
 }
 
 function stateOf({ ready, stale, message, source, kinds }) {
   if (!ready) {
     const text = sentence(message ?? "the cache is still filling");
-    return { label: "Not ready", tone: "warn", text, isDown: true };
+    return { label: "Not ready", tone: "warn", text };
   }
   if (stale) {
     const down = new Set(kinds.filter((each) => each.state === "stale").map((each) => each.kind));
@@ -61,7 +69,8 @@ function stateOf({ ready, stale, message, source, kinds }) {
   return { label: "Live", tone: "good", text: "" };
 }
 
-function show(state) {
+function show() {
+  const state = refreshError && !polled.text ? stateOfFailure(refreshError) : polled;
   // A screen reader would read the banner out again at every poll.
   if (state.label === shown.label && state.text === shown.text) return;
   shown = state;

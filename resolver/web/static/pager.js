@@ -1,23 +1,52 @@
-// Links between the pages of a list.
+// One page of a list, with its total and the links to the other pages.
 
-import { changed, current } from "./address.js";
+import { changed, current, refine } from "./address.js";
+import { PAGE_SIZE } from "./api.js";
 import { h } from "./dom.js";
+import { doubts } from "./namespaces.js";
+import { count, empty, figure } from "./widgets.js";
 
 // The service pages forwards only, so the way back is remembered here.
 const previousOf = new Map();
 
-export function pager(page) {
-  const token = current().parameters.continue;
-  if (!token && !page.continue) return null;
-  const here = changed({ continue: token });
-  const next = page.continue && changed({ continue: page.continue });
-  if (next) previousOf.set(next, here);
-  const link = (text, href) => (href ? h("a", { class: "button", href }, text) : null);
-  return h(
-    "nav",
-    { class: "pager", "aria-label": "Pages" },
-    link("First", token && changed({})),
-    link("Previous", previousOf.get(here)),
-    link("Next", next),
-  );
+/** The links stand above the rows too, where a keyboard gets to them first. */
+export function paged(page, noun, rows) {
+  const { continue: token, page: given } = current().parameters;
+  const number = Number(given) || 1;
+  const next = page.continue && changed({ continue: page.continue, page: number + 1 });
+  const links = {
+    First: token && changed({}),
+    Previous: previousOf.get(location.hash),
+    Next: next,
+  };
+  const pages = Math.max(Math.ceil(page.total / PAGE_SIZE), number + Boolean(next));
+  const place = (token || next) && ` · page ${figure(number)} of ${figure(pages)}`;
+
+  const pager = (where) =>
+    h(
+      "nav",
+      { class: "pager", id: `pager-${where}`, "aria-label": `Pages, ${where} the list` },
+      h("p", { class: "muted total" }, count(page.total, ...[noun].flat()), place),
+      Object.entries(links).map(([text, href]) =>
+        href ? h("a", { id: `${where}-${text}`, class: "button", href, onclick }, text) : null,
+      ),
+    );
+  return [pager("above"), rows, Boolean(token || next) && pager("below")];
+}
+
+function onclick(event) {
+  const { id, hash } = event.target;
+  if (id.endsWith("Next")) previousOf.set(hash, location.hash);
+  const opensElsewhere = event.ctrlKey || event.metaKey || event.shiftKey;
+  if (id.startsWith("above") && !opensElsewhere) {
+    event.preventDefault();
+    refine(hash);
+  }
+}
+
+/** The same for a list of namespaces that the user typed: a typo is never shown as an all-clear. */
+export async function listing(page, { noun, rows, namespace, whenEmpty }, signal) {
+  const isSuspect = !page.total || namespace?.includes(",");
+  const notices = isSuspect ? await doubts(namespace, signal) : [];
+  return [notices, page.total ? paged(page, noun, rows) : !notices.length && empty(whenEmpty)];
 }

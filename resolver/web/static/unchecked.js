@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 import { badge, count } from "./widgets.js";
 
+const FEW = 3;
 const REASONS = {
   not_watched: "Not watched. Add a kind with --watch KIND.",
   not_in_snapshot: "The snapshot lacks these kinds, everywhere or in some namespaces.",
@@ -15,7 +16,8 @@ export function unchecked(gaps, consequence) {
   // Dozens of kinds share one ordinary cause; the other causes each need their own message.
   const groups = new Map();
   for (const gap of gaps) {
-    const message = (gap.kind !== "*" && REASONS[gap.reason]) || gap.message;
+    const isOrdinary = gap.kind !== "*" && gaps.length > FEW;
+    const message = (isOrdinary && REASONS[gap.reason]) || gap.message;
     groups.set(message, [...(groups.get(message) ?? []), gap]);
   }
   const group = ([message, members]) => [

@@ -1,10 +1,10 @@
 // Bad references, and what the audit could not see.
 
 import { list } from "./api.js";
-import { h } from "./dom.js";
-import { pager } from "./pager.js";
+import { findingList } from "./finding.js";
+import { listing } from "./pager.js";
 import { unchecked } from "./unchecked.js";
-import { badge, choice, empty, fullName, heading, muted, objectLink, scopeOf } from "./widgets.js";
+import { choice, count, heading, notice, scopeOf } from "./widgets.js";
 
 const SEVERITIES = ["error", "warning", "info"];
 const REASONS = [
@@ -22,7 +22,8 @@ const REASONS = [
 
 export async function findingsView({ namespace, severity, reason, continue: token }, signal) {
   const page = await list("audit", { namespace, severity, reason, continue: token }, signal);
-  const none = severity || reason ? "No findings match." : "No findings in what was checked.";
+  const whenEmpty = severity || reason ? "No findings match." : "No findings in what was checked.";
+  const rows = findingList(page.items);
   return [
     heading(
       "Findings",
@@ -30,23 +31,9 @@ export async function findingsView({ namespace, severity, reason, continue: toke
       choice("Severity", "severity", SEVERITIES, severity),
       choice("Reason", "reason", REASONS, reason),
     ),
+    page.unconfirmed > 0 &&
+      notice("warn", `${count(page.unconfirmed, "object")} still to be checked`),
     unchecked(page.unchecked, "Objects of these kinds may have findings too."),
-    page.items.length ? h("ul", { class: "findings" }, page.items.map(finding)) : empty(none),
-    pager(page),
+    await listing(page, { noun: "finding", rows, namespace, whenEmpty }, signal),
   ];
-}
-
-function finding({ object, severity, reason, message }) {
-  return h(
-    "li",
-    { class: "card" },
-    h(
-      "div",
-      { class: "line" },
-      badge(severity),
-      h("h2", {}, muted(object.kind), " ", objectLink(object, fullName(object))),
-      h("code", {}, reason),
-    ),
-    h("p", {}, message),
-  );
 }

@@ -1,14 +1,30 @@
-// One object: its ownership graph, the answer in words, its fitness as a VPA target, its pods.
+// One object: its ownership graph, its findings, what to target, and its pods.
 
 import { about, href } from "./address.js";
 import { get, list } from "./api.js";
-import { fill, h } from "./dom.js";
-import { failure } from "./failure.js";
-import { MOST_DEPENDENTS, fan, graph } from "./graph.js";
-import { podTable } from "./view-pods.js";
-import { badge, card, heading, kindAndLink, muted, notice, toggle } from "./widgets.js";
+import { h } from "./dom.js";
+import { findingList } from "./finding.js";
+import { fan, graph } from "./graph.js";
+import { later } from "./later.js";
+import { autoscalersOf, targetVerdict } from "./target-card.js";
+import { listedView } from "./view-listed.js";
+import { podState, podTable } from "./view-pods.js";
+import {
+  CRD,
+  badge,
+  card,
+  count,
+  facts,
+  heading,
+  kindAndLink,
+  muted,
+  notice,
+  sentence,
+  toggle,
+} from "./widgets.js";
 
 const MOST_PODS = 10;
+const MOST_READ = 1000;
 const STATUSES = {
   resolved: "Its owners lead all the way to a root.",
   unowned: "Nothing above it controls it.",
@@ -17,12 +33,21 @@ const STATUSES = {
   incomplete: "An owner could not be read, so the controller is provisional.",
 };
 
-export async function objectView(parameters, signal) {
-  const { uid, follow } = parameters;
-  const answer = await get("resolve", { ...about(parameters), uid, follow }, signal);
-  const { object, problem, deleted } = answer;
+export async function objectView(parameters, signal, mayJump) {
+  const { uid, follow, show } = parameters;
+  let answer;
+  try {
+    answer = await get("resolve", { ...(uid ? { uid } : about(parameters)), follow }, signal);
+  } catch (error) {
+    if (error.code !== "forbidden") throw error;
+    return listedView({ ...parameters, show: mayJump && show }, error, signal);
+  }
+  const { object, root, problem, deleted } = answer;
+  if (show === "root" && root && mayJump) return href("object", about(root));
+
   const isPod = object.kind === "Pod" && object.apiVersion === "v1";
-  const findings = await plainOwnerFaults(answer, signal);
+  const audit = await auditOf(answer, signal);
+  const pods = isPod ? { items: [] } : list("pods", { ...about(object), limit: MOST_READ }, signal);
   const target = isPod ? answer.controller : object;
   return [
     heading(
@@ -32,44 +57,72 @@ export async function objectView(parameters, signal) {
       !deleted &&
         h("a", { class: "button", href: href("delete", about(object)) }, "Preview a delete"),
     ),
-    problem && problemNotice(answer),
+    fateNotice(answer, audit.findings),
+    problem && !isFound(problem, audit.findings) && problemNotice(answer),
+    audit.findings.length > 0 &&
+      h("section", { "aria-label": "Findings" }, findingList(audit.findings)),
+    audit.gap,
     h(
       "div",
       { class: "split" },
       h(
         "section",
         { class: "card canvas", "aria-label": "Ownership" },
-        graph(answer, findings),
-        !deleted && later(dependents(object, signal)),
+        graph(answer, audit.findings),
+        !deleted && object.kind !== CRD && later(dependents(object, pods, signal)),
       ),
       h(
         "div",
         { class: "side" },
         card("Answer", summary(answer)),
-        target && card("Autoscaler target", later(targetVerdict(target, signal))),
+        target &&
+          card("Autoscaler target", later(targetVerdict(target, !isPod, parameters.for, signal))),
+        target?.namespace && card("Autoscalers", later(autoscalersOf(target, signal))),
       ),
     ),
-    !isPod && [h("h2", {}, "Pods below it"), later(pods(object, signal))],
+    !isPod && [h("h2", {}, "Pods below it"), later(pods.then((page) => podsBelow(object, page)))],
   ];
 }
 
-/** The graph is drawn without them for a caller who may not read the findings. */
-async function plainOwnerFaults({ object, chain }, signal) {
-  const pages = [object, ...chain]
-    .filter((member) => member.otherOwners.length)
-    .map(({ namespace, uid }) => list("audit", { namespace, uid, severity: "error" }, signal));
-  return (await Promise.allSettled(pages)).flatMap((page) => page.value?.items ?? []);
+/** The findings of an object and of its owners, and a notice if they are not all known. */
+async function auditOf({ object, chain, deleted }, signal) {
+  const members = deleted ? [] : [object, ...chain.filter((link) => link.verified)];
+  const asked = members.map(({ namespace, uid }) => list("audit", { namespace, uid }, signal));
+  const pages = await Promise.allSettled(asked);
+  const findings = pages.flatMap((page) => page.value?.items ?? []);
+  const cause =
+    pages[0]?.reason ?? pages[0]?.value.unchecked.find((gap) => gap.kind === object.kind);
+  return {
+    findings,
+    gap:
+      cause &&
+      notice("plain", "Its findings were not checked", h("p", {}, sentence(cause.message))),
+  };
 }
 
-/** The graph does not wait for the slower parts, and one of them failing spoils no other. */
-function later(content) {
-  const holder = h("div", { "aria-busy": "true" });
-  content.catch(failure).then((children) => {
-    fill(holder, children);
-    holder.removeAttribute("aria-busy");
-  });
-  return holder;
+function fateNotice({ object, terminating, deleted }, findings) {
+  if (deleted)
+    return notice("warn", "It has been deleted", h("p", {}, "This is the answer that it had."));
+  if (terminating) {
+    const waits = h("a", { href: href("delete", about(object)) }, "See what it waits for");
+    return notice("warn", "It is being deleted", h("p", {}, waits, "."));
+  }
+  const doomed = findings.find((each) => each.gc === "delete")?.object;
+  if (!doomed) return null;
+  const [what, why] =
+    doomed.uid === object.uid
+      ? ["it", "To the collector, none of its owners exists."]
+      : [`${doomed.kind} ${doomed.name}`, "What hangs only below that goes with it."];
+  const preview = h("a", { href: href("delete", about(doomed)) }, "See what goes along");
+  return notice(
+    "bad",
+    `The garbage collector is about to delete ${what}`,
+    h("p", {}, why, " ", preview, "."),
+  );
 }
+
+const isFound = ({ object, reference }, findings) =>
+  findings.some((each) => each.object.uid === object.uid && each.reference?.uid === reference.uid);
 
 function canFollow({ object, chain, problem }, follow) {
   return Boolean(follow) || (!problem && (chain.at(-1) ?? object).otherOwners.length === 1);
@@ -80,15 +133,8 @@ function problemNotice({ status, problem }) {
   return notice(tone, [title, " ", h("code", {}, problem.reason)], h("p", {}, problem.message));
 }
 
-const facts = (entries) =>
-  h(
-    "dl",
-    { class: "facts" },
-    Object.entries(entries).map(([term, value]) => [h("dt", {}, term), h("dd", {}, value)]),
-  );
-
 function summary(answer) {
-  const { object, status, controller, root, chain } = answer;
+  const { object, status, controller, root, chain, state, terminating } = answer;
   const unverified = new Set(chain.filter((link) => !link.verified).map((link) => link.uid));
   const named = (each) =>
     each.uid === object.uid || unverified.has(each.uid)
@@ -106,51 +152,28 @@ function summary(answer) {
     facts({
       Controller: controller ? named(controller) : muted("none well known or scalable"),
       Root: root ? named(root) : muted("not reached"),
+      State: state && !answer.deleted && podState({ ...state, terminating }),
+      Node: state?.node && h("a", { href: href("pods", { node: state.node }) }, state.node),
+      IP: state?.ips.join(", "),
       uid: h("code", {}, object.uid),
     }),
-    [object, ...chain].some((each) => each.otherOwners.length) && plainOwnersNote(object),
   ];
 }
 
-function plainOwnersNote({ namespace }) {
-  const findings = h("a", { href: href("findings", { namespace }) }, "findings");
-  const text = ["Plain owners are drawn as named. Bad ones are explained in the ", findings, "."];
-  return h("p", { class: "muted" }, text);
+async function dependents(object, pods, signal) {
+  const page = await list("dependents", { ...about(object), limit: MOST_READ }, signal);
+  // If the pods cannot be read, their own part of the view says so.
+  return fan(object, page, await Promise.resolve(pods).catch(() => ({ items: [] })));
 }
 
-async function dependents(object, signal) {
-  const page = await list("dependents", { ...about(object), limit: MOST_DEPENDENTS + 1 }, signal);
-  return fan(object, page.items);
-}
-
-async function targetVerdict(object, signal) {
-  let target;
-  try {
-    target = await get("target", about(object), signal);
-  } catch (error) {
-    target = { valid: null, message: `It cannot be checked: ${error.message}` };
-  }
-  const { valid, reason, message, selector, instead } = target;
-  const verdict = valid ? badge("valid VPA target", "good") : badge("not a VPA target", "warn");
-  return [
-    h(
-      "p",
-      { class: "line" },
-      valid === null ? badge("unknown") : verdict,
-      reason && h("code", {}, reason),
-    ),
-    h("p", {}, reason === "broken" ? "Mend the broken link first." : message),
-    selector && facts({ Selector: h("code", {}, selector) }),
-    instead?.length > 0 &&
-      facts({ Instead: instead.map((each) => h("div", {}, kindAndLink(each))) }),
-  ];
-}
-
-async function pods(object, signal) {
-  const page = await list("pods", { ...about(object), limit: MOST_PODS }, signal);
+function podsBelow(object, { items, total, unchecked }) {
   const all = h("a", { class: "button", href: href("pods", about(object)) }, "All its pods");
+  const tally = h("p", { class: "muted total" }, count(total, "pod"));
+  const none = unchecked.length
+    ? "No pods were found, but not all could be read."
+    : "No pods hang below it.";
   return [
-    podTable(page.items, "No pods hang below it."),
-    page.continue && h("div", { class: "pager" }, all),
+    total > 0 && h("div", { class: "pager" }, tally, total > MOST_PODS && all),
+    podTable(items.slice(0, MOST_PODS), none),
   ];
 }

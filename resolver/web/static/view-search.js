@@ -1,93 +1,163 @@
 // Tries each thing that the text could mean.
 
-import { about, href } from "./address.js";
+import { about, changed, href } from "./address.js";
 import { get, list } from "./api.js";
 import { h } from "./dom.js";
-import { failure } from "./failure.js";
-import { pager } from "./pager.js";
-import { workloadTable } from "./view-workloads.js";
-import { badge, heading, kindAndLink, muted, notice, scopeOf, sentence, table } from "./widgets.js";
+import { failure, isPassing } from "./failure.js";
+import { meanings } from "./meanings.js";
+import { doubts } from "./namespaces.js";
+import { paged } from "./pager.js";
+import { unchecked } from "./unchecked.js";
+import {
+  badge,
+  count,
+  heading,
+  muted,
+  namespaceLink,
+  notice,
+  objectLink,
+  scopeOf,
+  sentence,
+  table,
+} from "./widgets.js";
 
-// A static pod's uid on its node is 32 digits with no dashes.
-const UID = /^[0-9a-f]{8}(-?[0-9a-f]{4}){3}-?[0-9a-f]{12}$/i;
-const MISSES = ["not_found", "bad_request", "out_of_scope"];
+const FORMS = {
+  web: "a name or any part of one, among the objects of watched kinds",
+  "shop/web": "the same, in a namespace",
+  "deploy/web": "an object of any kind, spelled as for kubectl",
+  "shop/deploy/web": "the same, in a namespace",
+  uid: "a watched object; a pod's cgroup path holds its uid",
+  "ns/shop": "a Namespace or, as crd/NAME, a CRD, whose delete can then be previewed",
+  "10.0.3.7": "a pod by its IP, if the service runs with --pod-state",
+  "containerd://…": "a pod by a container's whole id, with --pod-state too",
+};
 
-export async function searchView({ q = "", namespace, continue: token }, signal) {
-  const isName = !q.includes("/") && !UID.test(q);
-  const asked = { q, namespace, idle: true, continue: token };
-  const [workloads, ...lookups] = await Promise.all([
-    isName ? list("workloads", asked, signal) : { items: [] },
-    ...(token ? [] : meanings(q, namespace)).map((query) => lookUp(query, signal)),
-  ]);
-  const found = lookups.filter((each) => each.answer);
-  if (
-    found.length === 1 &&
-    workloads.items.every((row) => row.uid === found[0].answer.object.uid)
-  ) {
-    // Replaced, so that Back does not land here and jump forward again.
-    if (!signal.aborted) location.replace(addressOf(found[0]));
-    return null;
-  }
+export async function searchView({ q = "", namespace, continue: token }, signal, mayJump) {
+  const { keys, names } = meanings(q);
+  const byKey = await Promise.all(keys.map((key) => outcome(key, get("resolve", key, signal))));
+  const found = byKey.find((each) => each.reply)?.reply.object;
+  // By its uid: a deleted pod's name may be another pod's by now.
+  if (found && mayJump) return href("object", { uid: found.uid, namespace: found.namespace });
 
-  const errors = lookups.flatMap((each) => each.error ?? []);
-  const refusals = errors.filter((error) => !MISSES.includes(error.code));
+  const byName = await Promise.all(names.map((name) => search(name, namespace, token, signal)));
+  const refused = byName.find(
+    ({ query, error }) => error?.code === "forbidden" && !query.namespace,
+  );
+  // views.js then asks again, in the namespaces that this user may see.
+  if (refused && !byName.some((each) => each.reply?.total)) throw refused.error;
+  const hits = byName.filter((each) => each.reply?.total);
+  const rows = hits.flatMap((each) => each.reply.items);
+  const exact = rows.filter((row) => row.exact);
+  const isNamed = rows.length === 1 || names.some((each) => each.kind || each.namespace);
+  if (mayJump && !token && exact.length === 1 && isNamed) return href("object", about(exact[0]));
+
+  const outages = [...byKey, ...byName].flatMap((each) => each.error ?? []).filter(isPassing);
+  // With a part of the search not done, "nothing found" might not be so.
+  if (outages.length && !found && !hits.length) throw outages[0];
+  const gaps = byName.find((each) => each.reply)?.reply.unchecked ?? [];
+  const isFiltered = namespace && hits.some((each) => each.query.namespace === namespace);
+  const widen = h(
+    "a",
+    { class: "button", href: changed({ namespace: null }) },
+    "Search everywhere",
+  );
+  const scopes = [...new Set(hits.map((each) => scopeOf(each.query.namespace)))];
+  const isElsewhere = hits.length > 0 && hits.every((each) => each.wasWidened);
   return [
-    heading(`Results for “${q}”`, `In ${scopeOf(namespace)}.`),
-    refusals.map(failure),
-    found.length > 0 && [h("h2", {}, "Exact matches"), exactTable(found)],
-    workloads.items.length > 0 && [h("h2", {}, "Workloads"), workloadTable(workloads.items)],
-    pager(workloads),
-    !found.length && !workloads.items.length && !refusals.length && nothing(errors),
+    heading(
+      `Results for “${q}”`,
+      [
+        isElsewhere && `Nothing in ${scopeOf(namespace)}. `,
+        hits.length > 0 && `In ${scopes.join(" and ")}.`,
+      ],
+      isFiltered ? widen : null,
+    ),
+    outages.map(failure),
+    unchecked(gaps, "Objects of these kinds were not searched."),
+    found && matchTable([found]),
+    results(hits),
+    !found && !hits.length && (await nothing(byKey, byName, signal)),
   ];
 }
 
-function meanings(text, namespace) {
-  if (UID.test(text)) return [{ uid: text.toLowerCase() }];
-  const parts = text.split("/");
-  if (parts.length === 1) return [{ pod: text, namespace }];
-  if (parts.length === 2) return [{ pod: text }, { kind: parts[0], name: parts[1], namespace }];
-  return [{ namespace: parts[0], kind: parts[1], name: parts.slice(2).join("/") }];
-}
-
-async function lookUp(query, signal) {
+async function outcome(query, asking) {
   try {
-    return { query, answer: await get("resolve", query, signal) };
+    return { query, reply: await asking };
   } catch (error) {
     if (error.code === "unauthenticated") throw error;
-    return { error };
+    return { query, error };
   }
 }
 
-// A uid stays a uid: a deleted pod's name may be another pod's by now.
-const addressOf = ({ query, answer }) => href("object", query.uid ? query : about(answer.object));
-
-function exactTable(found) {
-  const columns = {
-    Object: ({ answer }) => kindAndLink(answer.object),
-    Namespace: ({ answer }) => answer.object.namespace ?? muted("none"),
-    Status: ({ answer }) => badge(answer.status),
-    Controller: ({ answer }) =>
-      answer.controller ? kindAndLink(answer.controller) : muted("none"),
+/** What is pasted is often from another namespace than the filter's, so all are tried next. */
+async function search(name, filter, token, signal) {
+  const inScope = (namespace) => {
+    const query = { ...name, namespace };
+    return outcome(query, matches({ ...query, continue: token }, signal));
   };
-  return table(found, columns);
+  const near = await inScope(name.namespace ?? filter);
+  if (name.namespace || !filter || near.reply?.total) return near;
+  const far = await inScope();
+  return far.reply?.total ? { ...far, wasWidened: true } : near;
 }
 
-function nothing(errors) {
-  const forms = {
-    web: "part of a workload's name, or a pod's whole name",
-    "shop/web-1-a": "a pod in a namespace",
-    "deploy/web": "any object, its kind spelled as for kubectl",
-    "shop/deploy/web": "the same, in a namespace",
-    uid: "any watched object",
+async function matches(query, signal) {
+  const page = await list("search", query, signal);
+  const { kind, q: name, namespace } = query;
+  if (!kind || page.total || namespace?.includes(",")) return page;
+  // An object of a kind that is not watched is read live, by its whole name.
+  const { object } = await get("resolve", { kind, name, namespace }, signal);
+  return { items: [{ ...object, exact: true }], total: 1, unchecked: [] };
+}
+
+function results(hits) {
+  if (hits.length === 1) {
+    return paged(hits[0].reply, ["match", "matches"], matchTable(hits[0].reply.items));
+  }
+  // A word that is both a kind and a namespace. Each reading has pages of its own.
+  return hits.map(({ query: { q, kind, namespace }, reply }) => {
+    const alone = [kind ? `${kind}/${q}` : q, namespace ? `-n ${namespace}` : "-A"].join(" ");
+    const all = h(
+      "a",
+      { href: href("search", { q: alone }) },
+      count(reply.total, "match", "matches"),
+    );
+    return [
+      h("h2", {}, kind ? `Of kind ${kind}: ` : `In ${scopeOf(namespace)}: `, all),
+      matchTable(reply.items),
+    ];
+  });
+}
+
+function matchTable(rows) {
+  const columns = {
+    Name: (row) => [
+      objectLink(row),
+      row.exact && [" ", badge("exact", "accent")],
+      row.controlled === false && [" ", badge("root")],
+    ],
+    Kind: (row) => row.kind,
+    Namespace: (row) => (row.namespace ? namespaceLink("workloads", row.namespace) : muted("none")),
   };
+  return table(rows, columns, "No more matches.");
+}
+
+async function nothing(byKey, byName, signal) {
+  // That `shop` is no kind is news only if it is no namespace either.
+  const answered = byName.filter((each) => each.reply);
+  const typos = byKey.length ? [] : await doubts(answered[0]?.query.namespace, signal);
+  const isTelling = ({ error }) =>
+    error.code !== "not_found" && (error.code !== "bad_request" || byName.length === 1);
+  const causes = byKey.length ? byKey : byName.filter((each) => each.error).filter(isTelling);
   const form = ([example, meaning]) => [h("dt", {}, h("code", {}, example)), h("dd", {}, meaning)];
   return [
     notice(
       "plain",
       "Nothing found",
-      errors.map((error) => h("p", {}, sentence(error.message))),
+      causes.map(({ error }) => h("p", {}, sentence(error.message))),
     ),
+    typos,
     h("h2", {}, "What you can search for"),
-    h("dl", { class: "card facts" }, Object.entries(forms).map(form)),
+    h("dl", { class: "card facts" }, Object.entries(FORMS).map(form)),
   ];
 }

@@ -1,7 +1,9 @@
 // The pieces that several views share.
 
-import { about, changed, go, href } from "./address.js";
+import { about, changed, href, refine } from "./address.js";
 import { h } from "./dom.js";
+
+export const CRD = "CustomResourceDefinition";
 
 const TONES = {
   resolved: "good",
@@ -21,8 +23,10 @@ export const badge = (text, tone = TONES[text] ?? "plain") =>
 
 export const muted = (...children) => h("span", { class: "muted" }, children);
 
-export const count = (number, noun) =>
-  `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+export const figure = (number) => number.toLocaleString("en");
+
+export const count = (number, noun, plural = `${noun}s`) =>
+  `${figure(number)} ${number === 1 ? noun : plural}`;
 
 /** The service's errors are phrases. */
 export const sentence = (text) =>
@@ -38,7 +42,10 @@ export const kindAndLink = (object) => [muted(object.kind), " ", objectLink(obje
 export const namespaceLink = (view, namespace) =>
   h("a", { class: "quiet", href: href(view, { namespace }) }, namespace);
 
-export const scopeOf = (namespace) => (namespace ? `namespace ${namespace}` : "all namespaces");
+export function scopeOf(namespace) {
+  if (!namespace) return "all namespaces";
+  return `namespace${namespace.includes(",") ? "s" : ""} ${namespace.replaceAll(",", ", ")}`;
+}
 
 export const heading = (title, detail, ...tools) =>
   h(
@@ -54,12 +61,30 @@ export const card = (title, ...children) =>
 export const notice = (tone, title, ...children) =>
   h("div", { class: `notice ${tone}` }, h("strong", {}, title), children);
 
+/** An entry whose value is null or false is left out. */
+export const facts = (entries) =>
+  h(
+    "dl",
+    { class: "facts" },
+    Object.entries(entries).map(([term, value]) =>
+      value ? [h("dt", {}, term), h("dd", {}, value)] : null,
+    ),
+  );
+
+export const chips = (items) =>
+  h(
+    "ul",
+    { class: "chips" },
+    items.map((item) => h("li", {}, item)),
+  );
+
 export const empty = (text) => h("p", { class: "empty" }, text);
 
-/** `columns` maps each title to the function that makes its cell from a row. */
+/** `columns` maps each title to the function that makes its cell from a row, or to false. */
 export function table(rows, columns, whenEmpty) {
   if (!rows.length) return empty(whenEmpty);
-  const titles = Object.keys(columns);
+  const titles = Object.keys(columns).filter((title) => columns[title]);
+  const keyOf = (row) => (row.object ?? row).uid ?? row.kind;
   const cell = (row, title) => h("td", { "data-title": title }, h("div", {}, columns[title](row)));
   return h(
     "table",
@@ -70,7 +95,7 @@ export function table(rows, columns, whenEmpty) {
       h(
         "tr",
         {},
-        titles.map((title) => h("th", { scope: "col" }, title)),
+        titles.map((title) => h("th", { scope: "col", "data-title": title }, title)),
       ),
     ),
     h(
@@ -79,7 +104,7 @@ export function table(rows, columns, whenEmpty) {
       rows.map((row) =>
         h(
           "tr",
-          {},
+          { "data-key": keyOf(row) },
           titles.map((title) => cell(row, title)),
         ),
       ),
@@ -88,8 +113,8 @@ export function table(rows, columns, whenEmpty) {
 }
 
 /** A filter that keeps its value in the address. */
-export function choice(label, name, values, chosen) {
-  const onchange = (event) => go(changed({ [name]: event.target.value }));
+export function choice(label, name, values, chosen, unset = "any") {
+  const onchange = (event) => refine(changed({ [name]: event.target.value }));
   return h(
     "label",
     {},
@@ -97,14 +122,30 @@ export function choice(label, name, values, chosen) {
     h(
       "select",
       { id: `filter-${name}`, onchange },
-      h("option", { value: "" }, "any"),
+      h("option", { value: "" }, unset),
       values.map((value) => h("option", { selected: value === chosen }, value)),
     ),
   );
 }
 
+export function textFilter(label, name, value) {
+  const onchange = (event) => refine(changed({ [name]: event.target.value.trim() }));
+  const attributes = { id: `filter-${name}`, value, maxlength: 253, size: 14 };
+  const plain = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+  return h("label", {}, label, h("input", { ...attributes, ...plain, onchange }));
+}
+
 export function toggle(label, name, value, chosen) {
-  const onchange = (event) => go(changed({ [name]: event.target.checked && value }));
+  const onchange = (event) => refine(changed({ [name]: event.target.checked && value }));
   const attributes = { id: `filter-${name}`, type: "checkbox", checked: chosen === value };
   return h("label", {}, h("input", { ...attributes, onchange }), label);
+}
+
+/** A row has its root's kind and name but not its API group, so the link leads through `below`. */
+export function rootLink({ rootKind, rootName }, below) {
+  if (!rootKind) return badge("not reached", "warn");
+  if (rootKind === below.kind && rootName === below.name) return muted("itself");
+  const link = h("a", { href: href("object", { ...about(below), show: "root" }) }, rootName);
+  // The service does not read Nodes.
+  return [muted(rootKind), " ", rootKind === "Node" ? rootName : link];
 }

@@ -1,0 +1,137 @@
+"""The search box and the namespace box."""
+
+from playwright.sync_api import expect
+
+from tests.support.objects import manifest
+from tests.support.questions import (
+    create_chain,
+    wait_cached,
+)
+from tests.web.page.browsing import (
+    column,
+    expect_graph,
+    expect_title,
+    link,
+    search,
+    total,
+    visit,
+)
+
+CLIPBOARD = {
+    "web": [
+        "team-007/web",
+        "team-007/deploy/web",
+        "Deployment team-007/web",
+        "deployment.apps/web -n team-007",
+    ],
+    "web-7-3": [
+        '  "web-7-3" ',
+        "pod/web-7-3",
+        "team-007   web-7-3   1/1   Running   0   4d",
+        "00000007-0000-0000-0000-000000000003",
+        "/var/log/pods/team-007_web-7-3_00000007-0000-0000-0000-000000000003/main",
+        "/kubepods.slice/kubepods-pod00000007_0000_0000_0000_000000000003.slice",
+        "10.0.7.3:8080",
+        "[FD00:0::7:3]:443",
+        f"containerd://{73:064}",
+        f"{73:064}",
+    ],
+}
+
+
+def test_one_box_takes_what_is_on_the_clipboard(page, crowded):
+    visit(page, crowded, "workloads", namespace="team-200")
+    for title, forms in CLIPBOARD.items():
+        for pasted in forms:
+            expect_title(page, "Workloads")
+            search(page, pasted)
+            expect(page.locator("h1"), pasted).to_have_text(title)
+            expect(page.locator(".heading")).to_contain_text("in namespace team-007")
+            page.go_back()
+
+
+def test_part_of_a_name_finds_pods_and_roots(page, service, sandbox, namespace):
+    create_chain(sandbox.api, namespace)
+    wait_cached(service, sandbox.api.create(manifest("Pod", "a-web", namespace)))
+    visit(page, service, "search", q="WEB", namespace=namespace)
+    names = ["web exact root", "a-web root", "web-1-a", "web-1"]
+    expect(column(page, "Name")).to_have_text(names)
+    search(page, "b-1-")
+    expect(column(page, "Name")).to_have_text(["web-1-a"])
+
+    search(page, "kibana/log")
+    expect(page.locator(".heading")).to_contain_text(f"Nothing in namespace {namespace}.")
+    expect(column(page, "Namespace")).to_contain_text(["operator-without-scale"])
+
+    sandbox.api.create(manifest("Secret", "unwatched", namespace))
+    search(page, "secret/unwatched")
+    expect_title(page, "unwatched")
+    expect(page.locator(".notice")).to_contain_text("Its findings were not checked")
+
+
+def test_a_miss_is_explained(page, service, cases):
+    visit(page, service, "search", q="daemonset/nothing")
+    expect(page.locator(".notice")).to_have_text("Nothing found")
+    search(page, "operator-without-scale/nothing")
+    expect_title(page, "Results for “operator-without-scale/nothing”")
+    expect(page.locator(".notice")).to_have_text("Nothing found")
+    search(page, "operator-without-scael/logs")
+    expect(page.locator(".notice.warn")).to_contain_text("There is no namespace")
+    search(page, "10.0.0.1")
+    expect(page.locator(".notice.plain")).to_contain_text("needs --pod-state")
+
+
+def test_a_root_is_a_link(page, service):
+    visit(page, service, "workloads", namespace="operator-without-scale")
+    link(page, "logs").click()
+    expect_graph(page, ("Kibana", "logs", "root", "this object"))
+    page.go_back()
+    expect_title(page, "Workloads")
+
+
+def test_a_name_in_300_namespaces_is_shown_in_all(page, crowded):
+    visit(page, crowded, "object", kind="Deployment", name="web")
+    expect(page.locator(".notice")).to_contain_text("300 namespaces have")
+    link(page, "Show all of them").click()
+    expect(total(page)).to_have_text("300 matches · page 1 of 6")
+    for number in range(2, 7):
+        link(page, "Next").click()
+        expect(total(page)).to_contain_text(f"page {number} of 6")
+    expect(column(page, "Namespace").last).to_have_text("team-299")
+
+
+def test_a_mistyped_namespace_is_no_all_clear(page, service, crowded, namespace):
+    for view in ("findings", "pods", "workloads"):
+        visit(page, service, view, namespace="owner-misisng")
+        expect_title(page, view.title())
+        expect(page.locator("div.notice")).to_contain_text("There is no namespace owner-misisng")
+        expect(page.locator(".empty")).to_have_count(0)
+    link(page, "owner-missing").click()
+    expect(page.get_by_label("Namespace")).to_have_value("owner-missing")
+
+    visit(page, service, "findings", namespace=namespace)
+    expect(page.locator(".empty")).to_have_text("No findings in what was checked.")
+    # This dump has no Namespaces, so it cannot be said that there is no such one.
+    visit(page, crowded, "pods", namespace="team-001, taem-002")
+    expect(page.locator(".notice")).to_contain_text("Nothing is known in namespace taem-002")
+    expect(total(page)).to_have_text("10 pods")
+
+
+def test_the_namespace_is_suggested_and_kept(page, crowded):
+    box = page.get_by_label("Namespace")
+    visit(page, crowded, "cache")
+    box.fill("team-042")
+    expect(page.locator("datalist option")).to_have_count(300)
+    expect(page.locator('datalist option[value="team-042"]')).to_have_text("10 pods")
+    link(page, "Pods").click()  # With no Enter first.
+    expect(total(page)).to_have_text("10 pods")
+    link(page, "web-42-0").click()
+    expect_title(page, "web-42-0")
+    page.reload()
+    expect(box).to_have_value("team-042")
+    link(page, "Workloads").click()
+    expect(column(page, "Namespace")).to_have_text(["team-042"])
+    box.fill("")
+    box.press("Enter")
+    expect(total(page)).to_contain_text("300 workloads")
+    expect(box).to_be_focused()
