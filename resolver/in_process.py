@@ -42,8 +42,6 @@ from resolver.queries.status import status
 from resolver.queries.streams.watch import Streams
 from resolver.queries.target import target
 from resolver.queries.workloads import workloads
-from resolver.snapshot import InputError
-from resolver.snapshot.source import Snapshot
 
 _QUERIES: dict[type, Callable[[Reader, Any], Awaitable[object]]] = {
     r.ResolveRequest: resolve,
@@ -103,6 +101,9 @@ class Resolver(Methods):
         **settings: Unpack[SettingsKeywords],
     ) -> AsyncIterator[Self]:
         """Answer from a dump: a file, a folder, an archive, or `-` for standard input."""
+        from resolver.snapshot import InputError
+        from resolver.snapshot.source import Snapshot
+
         tuned = Settings.of(settings).unhurried(_UNLIMITED)
         try:
             source = await asyncio.to_thread(

@@ -1,5 +1,7 @@
 """Logs when trouble starts and when it ends, and not the retries between."""
 
+from typing import Any
+
 from resolver.cache.informer import Informer
 from resolver.kube.errors import CredentialsFailed, Expired, Forbidden, Unauthorized, Unreachable
 from resolver.logger import log
@@ -55,5 +57,5 @@ class OutageLog:
                 log.info("API server available again")
 
 
-def _fields(informer: Informer) -> dict[str, str | None]:
+def _fields(informer: Informer) -> dict[str, Any]:
     return {"kind": str(informer.resource.kind), "namespace": informer.scope or None}

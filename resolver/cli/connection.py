@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING, Unpack
 
+from resolver.cli import startup
 from resolver.cli.failure import Failure
 from resolver.cli.flags import Flags
 from resolver.cli.progress import progress_on_terminal
@@ -27,6 +28,7 @@ async def connect(
 
     from resolver.client import Client
 
+    startup.end()
     if settings.get("expect_owner"):
         raise Failure("--expect-owner cannot go with --server; give it to `serve`")
     async with Client(
@@ -46,6 +48,7 @@ async def connect_in_process(
     from resolver.in_process import Resolver
     from resolver.kube.opened import opened_as_kubectl
 
+    startup.end()
     with progress_on_terminal() as progress:
         if flags.snapshot:
             progress("Reading the dump", 0, None)

@@ -19,7 +19,7 @@ from resolver.sandbox import (
     create_sample,
 )
 from resolver.web.address import Address, is_loopback
-from resolver.web.listener import bind
+from resolver.web.binding import bind
 
 
 def run_demo(address: Address, version: str | None) -> None:

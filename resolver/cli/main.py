@@ -2,10 +2,11 @@
 
 import sys
 
-from resolver.cli import INTERRUPTED, PLUGIN
+from resolver.cli import INTERRUPTED, PLUGIN, startup
 
 
 def main(name: str = "kube-resolver") -> None:
+    startup.begin()
     try:
         from resolver.cli.commands import app  # Ctrl-C may come while it loads.
 

@@ -1,30 +1,34 @@
 """Runs the service until a signal."""
 
 import asyncio
-import gc
 import signal
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from resolver import __version__
+from resolver.cli import startup
 from resolver.cli.failure import Failure
 from resolver.cli.options import Admit, Auth, Origin
+from resolver.cluster.cluster import Cluster
 from resolver.cluster.settings import Settings, SettingsKeywords
 from resolver.in_process import Resolver
+from resolver.kube.client import RestClient
 from resolver.kube.opened import opened
 from resolver.kube.reviews import Reviews
 from resolver.logger import log
 from resolver.web.address import Address, is_loopback
-from resolver.web.app import App
-from resolver.web.auth import Authenticator
-from resolver.web.listener import listening
+from resolver.web.binding import bind
 from resolver.web.tls import RotatingCertificate
 
+if TYPE_CHECKING:
+    from resolver.web.app import App
+
 _LONGEST_SHUTDOWN_DELAY = 5
+_LONGEST_HEAD_START = 0.1
 
 
 @dataclass(frozen=True)
@@ -49,8 +53,6 @@ def serve(
 ) -> None:
     _validate(origin, front)
     Settings.of(settings).for_watching()
-    # What the imports made lives for ever. Scanning it would only pause requests.
-    gc.freeze()
     with asyncio.Runner(loop_factory=_new_loop) as runner:
         runner.run(_serve(origin, settings, front, on_ready))
 
@@ -99,39 +101,69 @@ async def _serve(
     certificate = None
     if front.tls_cert and front.tls_key:
         certificate = RotatingCertificate(front.tls_cert, front.tls_key)
-    async with _open(origin, settings, front) as (resolver, authenticator):
-        is_local = is_loopback(front.address.host)
-        if authenticator and not certificate and not is_local:
+    async with _open(origin, settings) as (resolver, client):
+        # Callers can connect from here on, and wait in the backlog while the server loads.
+        with bind(front.address) as listener:
+            address = front.address._replace(port=listener.getsockname()[1])
+            spawn = resolver.cluster.tasks.spawn
+            stopped = spawn(_stop_signal().wait())
+            await _head_start(resolver.cluster)
+            from resolver.web.listener import listening
+
+            app = _app(resolver, client, front)
+            async with listening(app, listener, certificate.context if certificate else None):
+                log.info("listening", address=str(address), version=__version__)
+                startup.end()
+                if on_ready:
+                    spawn(_announce(resolver, address, on_ready))
+                vital = [resolver.informing, spawn(certificate.follow()) if certificate else None]
+                await _until(stopped, *filter(None, vital))
+                log.info("shutting down")
+                app.draining = True
+                await asyncio.sleep(front.shutdown_delay)
+                resolver.streams.end()
+
+
+async def _head_start(cluster: Cluster) -> None:
+    """Get the lists under way, so that the API server works on them while the server loads.
+
+    They are sent together, so when the shortest has its reply, the longest is on the wire.
+    """
+    with suppress(TimeoutError):
+        async with asyncio.timeout(_LONGEST_HEAD_START):
+            while not (cluster.store.indexers() or cluster.failures()):  # noqa: ASYNC110
+                await asyncio.sleep(0.001)
+
+
+def _app(resolver: Resolver, client: RestClient | None, front: Front) -> "App":
+    from resolver.web.app import App
+    from resolver.web.auth import Authenticator
+
+    is_local = is_loopback(front.address.host)
+    authenticator = None
+    if client and front.auth == Auth.KUBERNETES:
+        authenticator = Authenticator(Reviews(client, front.audiences), resolver.cluster.tasks)
+        if not front.tls_cert and not is_local:
             log.warning("callers' tokens will cross the network unencrypted; see --tls-cert")
-        app = App(
-            resolver,
-            authenticator=authenticator,
-            admit=front.admit.value if front.admit else None,
-            authorize_metrics=front.authorize_metrics,
-            loopback_hosts_only=is_local and not authenticator,
-        )
-        spawn = resolver.cluster.tasks.spawn
-        stopped = spawn(_stop_signal().wait())
-        tls = certificate.context if certificate else None
-        async with listening(app, front.address, tls) as address:
-            log.info("listening", address=str(address), version=__version__)
-            if on_ready:
-                spawn(_announce(resolver, address, on_ready))
-            vital = [resolver.informing, spawn(certificate.follow()) if certificate else None]
-            tasks: list[asyncio.Task[Any]] = [stopped, *filter(None, vital)]
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            if not stopped.done():
-                raise Failure("a task that the service needs has failed; the log has the cause", 1)
-            log.info("shutting down")
-            app.draining = True
-            await asyncio.sleep(front.shutdown_delay)
-            resolver.streams.end()
+    return App(
+        resolver,
+        authenticator=authenticator,
+        admit=front.admit.value if front.admit else None,
+        authorize_metrics=front.authorize_metrics,
+        loopback_hosts_only=is_local and not authenticator,
+    )
+
+
+async def _until(stopped: asyncio.Task[Any], *vital: asyncio.Task[Any]) -> None:
+    await asyncio.wait([stopped, *vital], return_when=asyncio.FIRST_COMPLETED)
+    if not stopped.done():
+        raise Failure("a task that the service needs has failed; the log has the cause", 1)
 
 
 @asynccontextmanager
 async def _open(
-    origin: Origin, settings: SettingsKeywords, front: Front
-) -> AsyncIterator[tuple[Resolver, Authenticator | None]]:
+    origin: Origin, settings: SettingsKeywords
+) -> AsyncIterator[tuple[Resolver, RestClient | None]]:
     if origin.snapshot:
         async with Resolver.from_snapshot(
             origin.snapshot, skip_unreadable=origin.skip_unreadable, **settings
@@ -142,10 +174,7 @@ async def _open(
         opened(origin.kubeconfig, origin.context) as client,
         Resolver.watching(client, Settings.of(settings)) as resolver,
     ):
-        authenticator = None
-        if front.auth == Auth.KUBERNETES:
-            authenticator = Authenticator(Reviews(client, front.audiences), resolver.cluster.tasks)
-        yield resolver, authenticator
+        yield resolver, client
 
 
 def _stop_signal() -> asyncio.Event:

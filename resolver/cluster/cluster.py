@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Collection, Iterator
-from typing import Literal
+from typing import TYPE_CHECKING, Literal, cast
 
 from resolver.cache.discovery import CachedDiscovery
 from resolver.cache.indexer import overlaps
@@ -31,6 +31,9 @@ from resolver.kube.api import Api
 from resolver.kube.source import Source
 from resolver.model.errors import BadRequest, NotReady, OutOfScope, ResolverError, Unavailable
 
+if TYPE_CHECKING:  # Only a process that reads a dump loads the code for that.
+    from resolver.snapshot.source import Snapshot
+
 Mode = Literal["watching", "on_demand", "snapshot"]
 
 
@@ -46,6 +49,7 @@ class Cluster:
         self.source = source
         self.settings = settings
         self.mode = mode
+        self.snapshot = cast("Snapshot", source) if mode == "snapshot" else None
         self.clock = clock
         self.tasks = tasks = Tasks()
         self.store = store = Store()

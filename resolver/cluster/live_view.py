@@ -11,7 +11,6 @@ from resolver.cluster.live_reads import THROTTLED, ObjectKey, Outcome
 from resolver.graph.kinds import NODE, POD, Resource
 from resolver.graph.records import Record, Reference
 from resolver.graph.view import Unknown
-from resolver.snapshot.source import Snapshot
 
 NODES_ARE_NOT_READ = Unknown("forbidden", "kube-resolver does not read Nodes.")
 NOT_YET_READ = Unknown("unavailable", "It has not been read yet; try again shortly.")
@@ -47,8 +46,8 @@ class LiveView:
         resource = self.cache.resource(reference)
         if isinstance(resource, Resource):
             return resource
-        if self._cluster.mode == "snapshot":
-            return Unknown("not_in_snapshot", Snapshot.LACKS_KIND)
+        if snapshot := self._cluster.snapshot:
+            return Unknown("not_in_snapshot", snapshot.LACKS_KIND)
         return self._rediscover(reference)
 
     def serves(self, resource: Resource, reference: Reference) -> bool | Unknown:

@@ -1,10 +1,12 @@
-"""Imports the two large libraries without the parts that are never used here.
+"""Imports large libraries without the parts that are never used here.
 
-Both savings hold for the whole process, so only kube-resolver's own commands may ask for them.
+The savings hold for the whole process, so only kube-resolver's own commands may ask for them.
 """
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from importlib.util import find_spec, module_from_spec
 
@@ -46,3 +48,16 @@ def skip_default_ca_bundle() -> None:
             del os.environ[_CA_BUNDLE]
         else:
             os.environ[_CA_BUNDLE] = before
+
+
+@contextmanager
+def hidden(name: str) -> Iterator[None]:
+    """A library that is imported in here takes this optional package for not installed."""
+    if name in sys.modules:
+        yield
+        return
+    sys.modules[name] = None  # type: ignore[assignment]  # Python's own mark for "not found".
+    try:
+        yield
+    finally:
+        del sys.modules[name]

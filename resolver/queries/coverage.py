@@ -11,7 +11,6 @@ from resolver.graph.kinds import NODE, POD, WORKLOADS, Resource
 from resolver.graph.records import Reference
 from resolver.graph.view import Unknown
 from resolver.model import Unchecked
-from resolver.snapshot.source import Snapshot
 
 
 async def list_workloads(reader: Reader, namespaces: Collection[str]) -> tuple[Unchecked, ...]:
@@ -43,8 +42,8 @@ async def unchecked_kinds(reader: Reader, namespaces: Collection[str]) -> list[U
 
 
 def unread_files(reader: Reader) -> list[Unchecked]:
-    source = reader.cluster.source
-    return [unread_file(each) for each in source.unread] if isinstance(source, Snapshot) else []
+    snapshot = reader.cluster.snapshot
+    return [unread_file(each) for each in snapshot.unread] if snapshot else []
 
 
 def unread_file(message: str) -> Unchecked:
@@ -76,8 +75,8 @@ async def gaps_of(
     ]
     if causes:
         return [Unchecked(*name, cause.reason, cause.detail) for cause in causes]
-    source = reader.cluster.source
-    if isinstance(source, Snapshot) and (gap := source.gap(resource, *namespaces)):
+    snapshot = reader.cluster.snapshot
+    if snapshot and (gap := snapshot.gap(resource, *namespaces)):
         return [Unchecked(*name, "not_in_snapshot", gap)]
     indexers = reader.cluster.store.indexers(resource.kind)
     if not any(overlaps(indexer.scope, namespaces) for indexer in indexers):

@@ -8,6 +8,7 @@ from resolver.cluster.live_reads import unknown_from
 from resolver.cluster.reader import Reader
 from resolver.cluster.scaling_view import LiveScalingView
 from resolver.graph.autoscalers import Diagnosis, diagnose
+from resolver.graph.containers import CRD
 from resolver.graph.kinds import NODE, POD, WORKLOADS, GroupKind, Resource
 from resolver.graph.rivals import Rivals, rival_kinds
 from resolver.graph.scaling import AUTOSCALERS, Autoscaler, Gap
@@ -17,8 +18,6 @@ from resolver.model import AutoscalerRow, Unchecked
 from resolver.model.errors import Unavailable
 from resolver.queries.coverage import distinct, gaps_of, unread_files
 from resolver.queries.documents import identity
-from resolver.snapshot.crd import CRD
-from resolver.snapshot.source import Snapshot
 
 _MOST_ROUNDS = 8
 """Each step from a name to a target, its selector, its pods and their owners takes a round."""
@@ -65,10 +64,10 @@ class Survey:
         return gaps
 
     async def pod_gaps(self, autoscalers: Iterable[Autoscaler]) -> dict[str, Unknown]:
-        source, gaps = self._cluster.source, {}
+        snapshot, gaps = self._cluster.snapshot, {}
         for namespace in {each.namespace for each in autoscalers}:
             error = self._failures.get((POD.kind, namespace)) or self._failures.get((POD.kind, ""))
-            if isinstance(source, Snapshot) and (gap := source.gap(POD, namespace)):
+            if snapshot and (gap := snapshot.gap(POD, namespace)):
                 gaps[namespace] = Unknown("not_in_snapshot", gap)
             elif error and not self._cluster.store.indexer(POD.kind, namespace):
                 gaps[namespace] = unknown_from(error, POD, namespace)
@@ -105,10 +104,10 @@ class Survey:
         ]
 
     def _why_it_may_be_installed(self, kind: GroupKind) -> Unknown | None:
-        source, discovery = self._cluster.source, self._cluster.discovery
-        if isinstance(source, Snapshot):
-            has_crds = not source.gap(discovery.mapper.resources[CRD])
-            return None if has_crds else Unknown("not_in_snapshot", Snapshot.LACKS_KIND)
+        snapshot, discovery = self._cluster.snapshot, self._cluster.discovery
+        if snapshot:
+            has_crds = not snapshot.gap(discovery.mapper.resources[CRD])
+            return None if has_crds else Unknown("not_in_snapshot", snapshot.LACKS_KIND)
         if discovery.error or kind.group in discovery.mapper.failing:
             return Unknown("unavailable", "Discovery of its API group is failing.")
         return None

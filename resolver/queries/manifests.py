@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Raw, Struct
 
-from resolver import snapshot
 from resolver.cluster.names import check_length, checked, optional_namespace
 from resolver.cluster.reader import Reader
 from resolver.graph.kinds import group_kind, presumed_resource
@@ -16,6 +16,9 @@ from resolver.model import Unchecked
 from resolver.model.errors import BadRequest, TooLarge
 from resolver.model.requests import LARGEST_BODY, LONGEST_NAME
 from resolver.queries.coverage import unread_file
+
+if TYPE_CHECKING:  # Most processes never read a file, so the readers load on first use.
+    from resolver.snapshot import Item
 
 MOST_REFERENCES = 1000
 _LARGEST_METADATA = 1024**2
@@ -61,15 +64,21 @@ def check_metadata_size(encoded: bytes | Raw) -> None:
 
 def manifests_in_body(body: bytes) -> Manifests:
     """Megabytes of YAML take seconds, so call it in a thread."""
-    return _decoded(snapshot.read_bytes(body, "the body", LARGEST_BODY))[0]
+    from resolver.snapshot import read_bytes
+
+    return _decoded(read_bytes(body, "the body", LARGEST_BODY))[0]
 
 
 def manifests_in_files(paths: Iterable[str]) -> tuple[Manifests, list[Unchecked]]:
     """Also names the objects in a folder that cannot be checked, as they have no kind."""
-    return _decoded(item for path in paths for item in snapshot.read_path(path))
+    from resolver.snapshot import read_path
+
+    return _decoded(item for path in paths for item in read_path(path))
 
 
-def _decoded(items: Iterable[snapshot.Item]) -> tuple[Manifests, list[Unchecked]]:
+def _decoded(items: Iterable["Item"]) -> tuple[Manifests, list[Unchecked]]:
+    from resolver import snapshot
+
     manifests, gaps = [], []
     try:
         for item in items:

@@ -1,6 +1,5 @@
 """The one-shot commands, as a kubectl user meets them."""
 
-import gc
 import json
 
 import pytest
@@ -22,7 +21,6 @@ from tests.support.questions import WORKLOAD_RULES, api_calls, case_findings, cr
 @pytest.fixture
 def _serve_leaves_the_process_alone(monkeypatch):
     monkeypatch.setattr(logs, "configure", lambda *_: None)
-    monkeypatch.setattr(gc, "freeze", lambda: None)
 
 
 def test_resolve_draws_the_chain(cli):

@@ -30,7 +30,7 @@ def test_one_answer_loads_only_what_it_needs(sandbox, cases):
     modules = imported_by("resolve", "p", "-n", "deployment", "--kubeconfig", sandbox.kubeconfig)
 
     assert "resolver.queries.resolve" in modules
-    assert not {"aiohttp.web"} & modules
+    assert not {"aiohttp.web", "rich", "structlog", "resolver.snapshot"} & modules
 
 
 def test_the_plugin_colours_and_shows_progress_on_a_terminal():

@@ -17,6 +17,7 @@ from resolver.cluster.settings import Settings
 from resolver.in_process import opened
 from resolver.web.address import Address
 from resolver.web.app import App
+from resolver.web.binding import bind
 from resolver.web.listener import listening
 from tests.support import wire
 from tests.support.scripted import reply, scripted_kubeconfig, status, until
@@ -197,7 +198,9 @@ async def served(resolver, port=0, **options):
     """The HTTP service over a resolver, in this process. Yields its URL."""
     defaults = {"authenticator": None, "admit": "deny", "authorize_metrics": False}
     app = App(resolver, **defaults | options, loopback_hosts_only=False)
-    async with listening(app, Address("127.0.0.1", port), None) as address:
+    listener = bind(Address("127.0.0.1", port))
+    address = Address(*listener.getsockname())
+    async with listening(app, listener, None):
         try:
             yield f"http://{address}"
         finally:
