@@ -19,7 +19,7 @@ demo: $(VENV)/.demo
 test: lint
 	@.ci/install-tools $(BIN)
 	@$(BIN)/python -m compileall -q resolver
-	PATH="$(abspath $(BIN)):$$PATH" pytest --numprocesses 2 --dist loadfile $(ARGS)
+	PATH="$(abspath $(BIN)):$$PATH" pytest --numprocesses 4 --dist loadgroup --no-loadscope-reorder $(ARGS)
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -16,6 +16,23 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+# The tests that use the shared control plane run in two workers, so that it starts only twice.
+SECOND_SHARE = ("tests/cli/", "tests/deploy/", "tests/library/", "tests/kube/")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Keep a module's tests together, and start with those that take longest."""
+    shared = {item.path for item in items if "sandbox" in item.fixturenames}
+    own = {item.path for item in items if "own_sandbox" in item.fixturenames}
+    for item in items:
+        group = item.path.stem
+        if item.path in shared:
+            group = "second" if item.nodeid.startswith(SECOND_SHARE) else "first"
+        item.add_marker(pytest.mark.xdist_group(group))
+    items.sort(key=lambda item: (item.path not in shared, item.path not in own))
+
+
 @pytest.fixture(scope="session", autouse=True)
 def _isolation(tmp_path_factory):
     """Keep every test away from the developer's own clusters and settings."""

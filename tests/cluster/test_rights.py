@@ -11,6 +11,7 @@ from tests.support.questions import (
     kind_status,
     outline,
 )
+from tests.support.service import HURRIED
 
 
 @pytest.fixture
@@ -43,7 +44,7 @@ def test_a_forbidden_kind_is_incomplete_and_heals_as_rights_come(
     grant(api, "dave", WORKLOAD_RULES, namespace)
     rollout = api.create(manifest("Rollout.argoproj.io", "web", namespace))
     api.create(manifest("Pod", "p", namespace, controller=rollout))
-    service = serve(*as_dave)
+    service = serve(*as_dave, command=HURRIED)
 
     answer = ask_pod(service, namespace, "p")
     assert (answer["status"], answer["problem"]["reason"]) == ("incomplete", "forbidden")

@@ -1,7 +1,15 @@
+from functools import partial
+
 import pytest
 
 from tests.support.objects import new_namespace
 from tests.support.proxy import Proxy
+from tests.support.service import HURRIED
+
+
+@pytest.fixture
+def serve(serve):
+    return partial(serve, command=HURRIED)
 
 
 @pytest.fixture

@@ -17,6 +17,7 @@ from urllib.parse import urlencode
 from resolver.sandbox.process import free_ports
 
 COMMAND = (sys.executable, "-m", "resolver")
+HURRIED = (sys.executable, "-P", str(Path(__file__).with_name("hurried.py")))
 
 
 @dataclass
