@@ -20,7 +20,7 @@ from resolver.kube.client import RestClient
 from resolver.kube.metadata import ObjectMeta
 from resolver.kube.opened import opened
 from resolver.methods import Methods
-from resolver.model import Answer, ErrorDocument, FindingList
+from resolver.model import Answer, AutoscalerRow, ErrorDocument, FindingList
 from resolver.model import requests as r
 from resolver.model.errors import BadRequest
 from resolver.model.lists import Events, Key
@@ -29,9 +29,9 @@ from resolver.queries.attributes import attributes
 from resolver.queries.audit import audit
 from resolver.queries.autoscalers import autoscalers
 from resolver.queries.check import check
-from resolver.queries.check_write import check_write
+from resolver.queries.check_write import check_autoscaler_write, check_write
 from resolver.queries.dependents import dependents
-from resolver.queries.manifests import Manifest, Manifests, manifests_in_body
+from resolver.queries.manifests import CheckedManifest, Manifest, Manifests, manifests_in_body
 from resolver.queries.namespaces import namespaces
 from resolver.queries.placement import Placed
 from resolver.queries.pods import PodListing, pod_listing, pod_series, pods
@@ -196,6 +196,13 @@ class Resolver(Methods):
     ) -> list[Flaw]:
         self.cluster.require_ready()
         return await check_write(Reader(self.cluster, caller, timeout=seconds), new, old, namespace)
+
+    async def check_autoscaler_write(
+        self, new: CheckedManifest, namespace: str | None, caller: Caller, seconds: float
+    ) -> list[AutoscalerRow]:
+        self.cluster.require_ready()
+        reader = Reader(self.cluster, caller, timeout=seconds)
+        return await check_autoscaler_write(reader, new, namespace)
 
     def stream_for(
         self, request: r.PodsRequest | r.WorkloadsRequest, caller: Caller = ANYONE

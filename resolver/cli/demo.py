@@ -39,7 +39,7 @@ def run_demo(address: Address, version: str | None) -> None:
             origin = Origin(snapshot=str(SAMPLE_SNAPSHOT))
         except SandboxError as error:
             raise Failure(str(error)) from None
-        settings = SettingsKeywords(watch="PersistentVolumeClaim", pod_state=True)
+        settings = SettingsKeywords(watch="PersistentVolumeClaim", pod_state=True, autoscalers=True)
         serve(origin, settings, Front(address), partial(_invite, origin))
 
 
@@ -66,6 +66,7 @@ def _invite(origin: Origin, address: Address) -> None:
         f"  curl '{url}/workloads?namespace=shop'",
         f"  curl '{url}/target?kind=Deployment&namespace=shop&name=web'",
         f"  curl '{url}/audit'",
+        f"  curl '{url}/autoscalers'",
         f"  {command} tree deploy/web -n shop {source}",
     ]
     if origin.kubeconfig:

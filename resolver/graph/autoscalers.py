@@ -5,7 +5,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from resolver.graph.kinds import POD
+from resolver.graph.kinds import POD, GroupKind
 from resolver.graph.label_selectors import Requirements, parse_selector
 from resolver.graph.messages import describe, explain_problem, quoted
 from resolver.graph.records import Record
@@ -132,7 +132,7 @@ def _refuse(diagnosis: Diagnosis, cause: Objection | Miss) -> None:
 
 def _alternatives(view: ScalingView, near: Iterable[Vertex], direction: Direction) -> list[Vertex]:
     """For each object: the top of its chain or, if that cannot be scaled, what it controls."""
-    working: dict[tuple[object, str], Vertex] = {}
+    working: dict[tuple[GroupKind, str], Vertex] = {}
     for vertex in near:
         top = topmost(sight(view.owners(), vertex, "hpa"))
         if direction == "vpa" and can_scale(vertex.resource, direction):
@@ -147,8 +147,8 @@ def _alternatives(view: ScalingView, near: Iterable[Vertex], direction: Directio
             )
         for each in islice(candidates, 10 * _MOST_ALTERNATIVES):
             if not any(isinstance(o, Objection) for o in _objections(view, each, direction)):
-                working[each.record.kind, each.record.name] = each
-    return [working[key] for key in sorted(working, key=str)][:_MOST_ALTERNATIVES]
+                working[_name(each.record)] = each
+    return [working[key] for key in sorted(working)][:_MOST_ALTERNATIVES]
 
 
 def _below(view: ScalingView, top: Record) -> Iterator[Vertex]:
@@ -194,12 +194,12 @@ def _judge_picked(
         if pod.uid in own or pod.terminating:
             continue
         if not pod.uid:
-            if (pod.kind, pod.name) == (record.kind, record.name):
+            if _name(pod) == _name(record):
                 continue
-            _add_foreign(diagnosis, target, f"the pods of {describe(pod)}")
+            _add_foreign(diagnosis, target, f"what {describe(pod)} will run")
             break
         walked = walk(view.owners(), Vertex(POD, pod))
-        if any(link.record.uid == record.uid for link in walked.chain):
+        if any(_name(link.record) == _name(record) for link in walked.chain):
             own.add(pod.uid)
         elif (problem := walked.problem) and isinstance(problem.cause, Unknown):
             cause = Unknown(problem.cause.reason, explain_problem(problem))
@@ -209,6 +209,11 @@ def _judge_picked(
             _add_foreign(diagnosis, target, describe(pod) + whose)
             break
     return gap
+
+
+def _name(record: Record) -> tuple[GroupKind, str]:
+    """A manifest has no uid yet."""
+    return record.kind, record.name
 
 
 def _add_foreign(diagnosis: Diagnosis, target: Vertex, example: str) -> None:

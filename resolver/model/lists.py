@@ -6,7 +6,16 @@ from typing import Generic, Literal, Protocol, TypeVar
 from msgspec import field
 
 from resolver.model.documents import Document, Identity, OwnerReference
-from resolver.model.terms import Cascade, Fate, Reason, Severity, Status, Tie, UnknownReason
+from resolver.model.terms import (
+    AutoscalerReason,
+    Cascade,
+    Fate,
+    Reason,
+    Severity,
+    Status,
+    Tie,
+    UnknownReason,
+)
 
 Key = tuple[str, ...]
 
@@ -126,7 +135,7 @@ class Finding(Document, frozen=True):
 
     object: Identity
     reference: OwnerReference | None
-    reason: Reason
+    reason: Literal[Reason, AutoscalerReason]
     severity: Severity
     gc: Fate
     message: str
@@ -170,7 +179,7 @@ class Unchecked(Document, frozen=True):
 
     api_version: str
     kind: str
-    reason: Literal[UnknownReason, "not_watched", "unreadable"]
+    reason: Literal[UnknownReason, "not_watched", "not_stored", "unreadable"]
     message: str
 
 

@@ -9,7 +9,7 @@ from resolver.cluster.scaling_view import LiveScalingView
 from resolver.graph.kinds import GroupKind, RestMapper
 from resolver.graph.scaling import AUTOSCALERS
 from resolver.model import AutoscalerList
-from resolver.model.errors import BadRequest
+from resolver.model.errors import BadRequest, Unavailable
 from resolver.model.requests import AutoscalersRequest
 from resolver.queries.coverage import distinct
 from resolver.queries.diagnoses import Survey, diagnose_all, row_of
@@ -23,6 +23,9 @@ async def autoscalers(
     kinds = _kinds(request.kind)
     namespaces = await listed_namespaces(reader, request.namespace)
     survey = await Survey.of(reader, namespaces)
+    if reader.cluster.mode == "on_demand" and not reader.cluster.store.indexers():
+        error = next(iter(reader.cluster.failures().values()))
+        raise Unavailable(f"nothing could be listed: {error}")
     view = LiveScalingView(reader, max_age, await survey.pod_gaps(survey.stored))
     diagnoses = await diagnose_all(reader, view, survey.stored)
     rows = [

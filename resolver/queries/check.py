@@ -18,6 +18,7 @@ from resolver.graph.walk import Vertex
 from resolver.model import Finding, FindingList, Unchecked
 from resolver.model.errors import BadRequest
 from resolver.model.requests import CheckRequest
+from resolver.queries.check_autoscalers import check_autoscalers
 from resolver.queries.coverage import distinct, unread_owner
 from resolver.queries.documents import finding
 from resolver.queries.manifests import Manifests, submitted_by_caller
@@ -60,6 +61,9 @@ async def check(reader: Reader, request: CheckRequest, manifests: Manifests) -> 
         found, unread = await reader.settle(rule, submitted=frozenset(vertex.record.owners))
         findings += found
         gaps += unread
+    problems, unseen = await check_autoscalers(reader, manifests, vertices)
+    findings += problems
+    gaps += unseen
     return FindingList(tuple(findings), None, len(findings), cluster.is_stale(), distinct(gaps))
 
 

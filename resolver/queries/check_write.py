@@ -1,11 +1,14 @@
-"""What is wrong with the references that one write adds. The admission webhook asks this."""
+"""What is wrong with what one write adds. The admission webhook asks this."""
 
 from msgspec import structs
 
 from resolver.cluster.reader import Reader
+from resolver.cluster.submitted_view import Submitted
 from resolver.graph.findings import Flaw, inspect_change
 from resolver.kube.metadata import ObjectMeta, WireReference
-from resolver.queries.manifests import MOST_REFERENCES, Manifest, submitted
+from resolver.model import AutoscalerRow
+from resolver.queries.check_autoscalers import rows_if_applied
+from resolver.queries.manifests import MOST_REFERENCES, CheckedManifest, Manifest, submitted
 
 
 async def check_write(
@@ -32,3 +35,11 @@ async def check_write(
         lambda: inspect_change(reader.view(), vertex, stored), frozenset(vertex.record.owners)
     )
     return inspection.findings
+
+
+async def check_autoscaler_write(
+    reader: Reader, new: CheckedManifest, namespace: str | None
+) -> list[AutoscalerRow]:
+    vertex = await submitted(reader, new, namespace)
+    reader.cluster.require_in_scope(vertex.record.namespace)
+    return await rows_if_applied(reader, [Submitted(vertex, new.spec)], in_a_hurry=True)

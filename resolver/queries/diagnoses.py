@@ -15,7 +15,6 @@ from resolver.graph.scaling import AUTOSCALERS, Autoscaler, Gap
 from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex
 from resolver.model import AutoscalerRow, Unchecked
-from resolver.model.errors import Unavailable
 from resolver.queries.coverage import distinct, gaps_of, unread_files
 from resolver.queries.documents import identity
 
@@ -171,6 +170,3 @@ async def _list_now(reader: Reader, namespaces: Collection[str]) -> None:
         named = {kind for each in cluster.store.indexers() for kind in each.owner_kinds}
         owners = set(filter(None, map(cluster.discovery.mapper.lookup, named)))
         wanted = [each for each in owners if each.namespaced and each.kind not in listed]
-    if not cluster.store.indexers():
-        error = next(iter(cluster.failures().values()))
-        raise Unavailable(f"nothing could be listed: {error}")

@@ -1,50 +1,21 @@
-"""How many findings there are, for a gauge. It is worked out in the background."""
+"""How many findings there are, for a gauge."""
 
-import asyncio
-import time
 from collections import Counter
 
 from resolver.cluster.cluster import Cluster
 from resolver.cluster.reader import Reader
 from resolver.queries.audit import examine_all
-
-_SHARE_OF_A_CORE = 0.05
-_LONGEST_REST = 15
-_FIRST_ROUND = 1
-_LATER_ROUNDS = 5
-_LONGEST_WAIT = 2
-_UNASKED_FOR = 600
-_SIGHTING_LASTS = 300
+from resolver.queries.background_count import BackgroundCount
 
 
-class FindingCounts:
-    """A service that nobody scrapes pays nothing. Once asked, it goes on until all is confirmed."""
-
+class FindingCounts(BackgroundCount):
     def __init__(self, cluster: Cluster) -> None:
-        self._cluster = cluster
+        super().__init__(cluster)
         self.by_reason: Counter[str] | None = None
         """None until the first count."""
         self.unconfirmed = 0
-        self._task: asyncio.Task[None] | None = None
-        self._asked_at = self._rests_until = 0.0
 
-    async def refresh(self) -> None:
-        self._asked_at = time.monotonic()
-        is_idle = self._task is None or self._task.done()
-        if is_idle and self._cluster.is_ready and self._asked_at >= self._rests_until:
-            self._task = self._cluster.tasks.spawn(self._converge())
-            await asyncio.wait([self._task], timeout=_LONGEST_WAIT)
-
-    async def _converge(self) -> None:
-        timeout = _FIRST_ROUND
-        while time.monotonic() < self._asked_at + _UNASKED_FOR:
-            began = time.process_time()
-            reader = Reader(self._cluster, timeout=timeout, max_age=_SIGHTING_LASTS)
-            outcomes = await examine_all(reader, ())
-            self.by_reason = Counter(flaw.reason for each in outcomes for flaw in each.flaws)
-            self.unconfirmed = sum(each.is_unconfirmed for each in outcomes)
-            if not reader.is_out_of_time:
-                rest = (time.process_time() - began) / _SHARE_OF_A_CORE
-                self._rests_until = time.monotonic() + min(rest, _LONGEST_REST)
-                return
-            timeout = _LATER_ROUNDS
+    async def count(self, reader: Reader) -> None:
+        outcomes = await examine_all(reader, ())
+        self.by_reason = Counter(flaw.reason for each in outcomes for flaw in each.flaws)
+        self.unconfirmed = sum(each.is_unconfirmed for each in outcomes)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import msgspec
 from msgspec import Raw, Struct
@@ -16,6 +16,7 @@ from resolver.model import Unchecked
 from resolver.model.errors import BadRequest, TooLarge
 from resolver.model.requests import LARGEST_BODY, LONGEST_NAME
 from resolver.queries.coverage import unread_file
+from resolver.queries.manifest_specs import spec_of
 
 if TYPE_CHECKING:  # Most processes never read a file, so the readers load on first use.
     from resolver.snapshot import Item
@@ -32,7 +33,13 @@ class Manifest(Struct, rename="camel"):
     metadata: ObjectMeta
 
 
-Manifests = list[tuple[str, Manifest]]
+class CheckedManifest(Manifest):
+    """Of an autoscaler, a well-known workload or a CRD, a check also reads the spec."""
+
+    spec: Any = None
+
+
+Manifests = list[tuple[str, CheckedManifest]]
 """Each with its place in the input."""
 
 
@@ -86,8 +93,10 @@ def _decoded(items: Iterable["Item"]) -> tuple[Manifests, list[Unchecked]]:
                 manifest = item.decode(Manifest)
                 # A check has no use for these, and megabytes of them take ten times that decoded.
                 metadata = manifest.metadata
-                metadata.labels = metadata.annotations = metadata.finalizers = None
-                manifests.append((item.place, manifest))
+                metadata.annotations = metadata.finalizers = None
+                metadata.labels = metadata.labels if item.kind == "Pod" else None
+                kept = CheckedManifest(item.api_version, item.kind, metadata, spec_of(item))
+                manifests.append((item.place, kept))
             elif isinstance(item, snapshot.Kindless):
                 gaps.append(unread_file(f"Skipped {item.place}: {snapshot.NO_KIND}."))
     except snapshot.InputError as error:

@@ -6,6 +6,8 @@ kinds:
   - {group: argoproj.io, kind: Rollout, version: v1alpha1, scale: selector}
   - {group: apps.kubeblocks.io, kind: Cluster}
   - {group: apps.kubeblocks.io, kind: Component}
+  - {group: autoscaling.k8s.io, kind: VerticalPodAutoscaler}
+  - {group: keda.sh, kind: ScaledObject, version: v1alpha1}
 
 # These are deleted at the end, and a finalizer keeps them from going.
 deleted: [Cluster/archive, PersistentVolumeClaim/data-archive-0]
@@ -201,3 +203,48 @@ objects:
     spec:
       selector: {matchLabels: {app: adapter}}
       template: {metadata: {labels: {app: adapter}}, spec: *pod}
+
+  # Autoscalers. None of their controllers runs. The first two are healthy.
+  - apiVersion: autoscaling/v2
+    kind: HorizontalPodAutoscaler
+    metadata: {namespace: shop, name: web}
+    spec: {scaleTargetRef: &web {apiVersion: apps/v1, kind: Deployment, name: web}, maxReplicas: 10}
+
+  - apiVersion: keda.sh/v1alpha1
+    kind: ScaledObject
+    metadata: {namespace: shop, name: orders}
+    spec:
+      scaleTargetRef: {kind: StatefulSet, name: orders-postgres}
+      triggers: [{type: postgresql}]
+
+  - apiVersion: autoscaling.k8s.io/v1  # conflict: it changes the CPU that the HPA scales by
+    kind: VerticalPodAutoscaler
+    metadata: {namespace: shop, name: web}
+    spec: {targetRef: *web, updatePolicy: {updateMode: Recreate}}
+
+  - apiVersion: autoscaling/v2  # target_missing: the Deployment has become a Rollout
+    kind: HorizontalPodAutoscaler
+    metadata: {namespace: shop, name: checkout}
+    spec: {scaleTargetRef: {<<: *web, name: checkout}, maxReplicas: 10}
+
+  - apiVersion: autoscaling.k8s.io/v1  # not_topmost
+    kind: VerticalPodAutoscaler
+    metadata: {namespace: shop, name: checkout}
+    spec: {targetRef: {apiVersion: apps/v1, kind: ReplicaSet, name: checkout-6f7c9d}}
+
+  - apiVersion: autoscaling.k8s.io/v1  # target_misspelt
+    kind: VerticalPodAutoscaler
+    metadata: {namespace: monitoring, name: node-exporter}
+    spec: {targetRef: {apiVersion: apps/v1, kind: daemonset, name: node-exporter}}
+
+  - apiVersion: keda.sh/v1alpha1  # not_scalable
+    kind: ScaledObject
+    metadata: {namespace: monitoring, name: node-exporter}
+    spec:
+      scaleTargetRef: {kind: DaemonSet, name: node-exporter}
+      triggers: [{type: cron}]
+
+  - apiVersion: autoscaling/v2  # broken
+    kind: HorizontalPodAutoscaler
+    metadata: {namespace: legacy, name: adapter}
+    spec: {scaleTargetRef: {<<: *web, name: adapter}, maxReplicas: 3}

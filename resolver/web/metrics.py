@@ -1,5 +1,6 @@
 """The service's own metrics. No label takes its value from a request."""
 
+import asyncio
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
@@ -17,9 +18,12 @@ from prometheus_client.core import (
 from resolver import __version__
 from resolver.cache.informer import Informer
 from resolver.cluster.cluster import Cluster
+from resolver.graph.autoscalers import severity_for
 from resolver.graph.findings import severity_of
 from resolver.graph.kinds import GroupKind
-from resolver.model.terms import Reason
+from resolver.graph.scaling import AUTOSCALERS
+from resolver.model.terms import AutoscalerReason, Reason
+from resolver.queries.autoscaler_counts import AutoscalerCounts
 from resolver.queries.finding_counts import FindingCounts
 
 _PREFIX = "kube_resolver_"
@@ -37,6 +41,7 @@ class Metrics:
         )
         self._seconds: defaultdict[str, float] = defaultdict(float)
         self._findings = FindingCounts(cluster)
+        self._autoscalers = AutoscalerCounts(cluster)
         self._registry = CollectorRegistry()
         ProcessCollector(registry=self._registry)
         self._registry.register(self)
@@ -47,7 +52,8 @@ class Metrics:
         self._seconds[route] += seconds
 
     async def scrape(self) -> bytes:
-        await self._findings.refresh()
+        counts = [self._autoscalers] if self._cluster.settings.autoscalers else []
+        await asyncio.gather(self._findings.refresh(), *(each.refresh() for each in counts))
         return generate_latest(self._registry)
 
     def collect(self) -> Iterator[Metric]:
@@ -64,7 +70,23 @@ class Metrics:
             yield _gauge("findings", "Findings of the last audit.", ["reason", "severity"], found)
             waiting = "Objects whose references the audit has yet to confirm."
             yield _gauge("audit_unconfirmed", waiting, [], [([], self._findings.unconfirmed)])
+        yield from self._of_autoscalers()
         yield from self._by_kind()
+
+    def _of_autoscalers(self) -> Iterator[Metric]:
+        counts, kinds = self._autoscalers.problems, [each.kind for each in AUTOSCALERS]
+        if counts is None:
+            return
+        problems = [
+            ([kind, reason, severity_for(kind, reason)], counts[kind, reason])
+            for kind in kinds
+            for reason in get_args(AutoscalerReason)
+        ]
+        labels = ["kind", "reason", "severity"]
+        yield _gauge("autoscaler_problems", "Autoscalers that have a problem.", labels, problems)
+        unchecked = [([kind], self._autoscalers.unchecked[kind]) for kind in kinds]
+        meaning = "Autoscalers of which some check could not be made."
+        yield _gauge("autoscalers_unchecked", meaning, ["kind"], unchecked)
 
     def _latency(self) -> Metric:
         name = f"{_PREFIX}request_duration_seconds"

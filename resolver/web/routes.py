@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from resolver.in_process import Resolver
 from resolver.model import Answer, ErrorDocument, FindingList
 from resolver.model import requests as r
-from resolver.queries.manifests import Manifest
+from resolver.queries.manifests import CheckedManifest
 from resolver.web import admission
 from resolver.web.gate import Gates
 from resolver.web.handlers import Handlers
@@ -57,7 +57,14 @@ def api_routes(
         get(r.DependentsRequest, "Preview a delete"),
         get(r.AuditRequest, "Bad references"),
         get(r.AutoscalersRequest, "Autoscalers, and why they do nothing"),
-        post("/check", handlers.check, "Check manifests", r.CheckRequest, Manifest, FindingList),
+        post(
+            "/check",
+            handlers.check,
+            "Check manifests",
+            r.CheckRequest,
+            CheckedManifest,
+            FindingList,
+        ),
         Route("GET", "/metrics/pods", handlers.pod_metrics, "One series per pod", r.SeriesRequest),
         get(r.StatusRequest, "The cache's state", needs_sync=False),
     ]

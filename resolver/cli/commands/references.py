@@ -91,7 +91,7 @@ async def check(
         bool, typer.Option("--replace", help="As kubectl replace or edit writes them, not apply.")
     ] = False,
 ) -> Result:
-    """Check the ownerReferences of manifests before they are applied."""
+    """Check the ownerReferences and the autoscalers of manifests before they are applied."""
     from resolver.in_process import Resolver
     from resolver.queries.manifests import manifests_in_files
 

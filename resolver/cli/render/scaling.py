@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 
 from resolver.cli.failure import printable
+from resolver.cli.render.findings import audited
+from resolver.cli.render.parts import SEVERITY_COLOURS, counted, gaps, name_of, spelled, table
 from resolver.cli.terminal import styled, wrapped
-from resolver.model import Target
+from resolver.model import AutoscalerList, AutoscalerRow, Target
 
+_HEADER = ("NAMESPACE", "AUTOSCALER", "TARGET", "PODS", "STATUS")
 _VERDICTS = {True: ("valid", "green"), False: ("invalid", "red"), None: ("unknown", "yellow")}
 
 
@@ -15,3 +18,31 @@ def verdict(target: Target) -> Iterator[str]:
     yield wrapped(f"{styled(word, colour, bold=True)}{reason}: {printable(target.message)}")
     if target.selector:
         yield f"Its pods: {printable(target.selector)}"
+
+
+def autoscaler_report(found: AutoscalerList, namespace: str, *, is_filtered: bool) -> Iterator[str]:
+    rows = found.items
+    lines = table(_HEADER, map(_cells, rows))
+    yield from lines[:1]
+    for row, line in zip(rows, lines[1:], strict=True):
+        yield line
+        for each in row.problems:
+            severity = styled(each.severity, SEVERITY_COLOURS[each.severity], bold=True)
+            yield wrapped(f"{severity}: {printable(each.message)}", "  ")
+        for gap in row.unchecked:
+            yield styled(
+                wrapped(printable(f"unchecked: {gap.kind}: {gap.message}"), "  "), dim=True
+            )
+    summary = counted(len(rows), "matching autoscaler" if is_filtered else "autoscaler")
+    summary += f" in {printable(audited(namespace, ()))}"
+    if rows:
+        summary += f", {sum(bool(row.problems) for row in rows):,} with problems"
+    yield f"{summary}."
+    yield from gaps(found)
+
+
+def _cells(row: AutoscalerRow) -> tuple[object, ...]:
+    ref = row.target_ref
+    target = spelled(ref.api_version, ref.kind, ref.name) if ref and ref.name else None
+    status = [each.reason for each in row.problems] + ["unchecked"] * bool(row.unchecked)
+    return row.object.namespace, name_of(row.object), target, row.pods, ",".join(status) or "ok"
