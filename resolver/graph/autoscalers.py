@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from resolver.graph.kinds import POD, GroupKind
 from resolver.graph.label_selectors import Requirements, parse_selector
-from resolver.graph.messages import describe, explain_problem, quoted
+from resolver.graph.messages import describe, quoted
 from resolver.graph.records import Record
 from resolver.graph.scaling import HPA, VPA, Autoscaler, Gap, ScalingView, Selector
 from resolver.graph.target_refs import Miss, find_target
@@ -20,6 +20,7 @@ from resolver.graph.targets import (
     selector_objection,
     sight,
     topmost,
+    unread,
 )
 from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex, walk
@@ -201,9 +202,8 @@ def _judge_picked(
         walked = walk(view.owners(), Vertex(POD, pod))
         if any(_name(link.record) == _name(record) for link in walked.chain):
             own.add(pod.uid)
-        elif (problem := walked.problem) and isinstance(problem.cause, Unknown):
-            cause = Unknown(problem.cause.reason, explain_problem(problem))
-            gap = Gap.of(walked.chain[-1].resource, cause)
+        elif walked.status == "incomplete":
+            gap = unread(walked)
         else:
             whose = f", of {describe(walked.workload.record)}" if walked.chain else ""
             _add_foreign(diagnosis, target, describe(pod) + whose)

@@ -62,7 +62,7 @@ def topmost(walked: Walk) -> Vertex:
     top = walked.subject
     if not (walked.problem and walked.problem.cause.reason == "cycle"):
         for link in walked.chain:
-            top = link if is_targetable(link.resource) else top
+            top = link if link.verified and is_targetable(link.resource) else top
     return top
 
 
@@ -73,12 +73,10 @@ def owner_objection(walked: Walk) -> Objection | Gap | None:
             f"controller: {describe(top.record)} is above it."
         )
         return Objection("not_topmost", message)
-    if walked.chain and (last := walked.chain[-1].resource).has_namespaced_scale is None:
-        problem = walked.problem
-        if problem and isinstance(problem.cause, Unknown):
-            return Gap.of(last, Unknown(problem.cause.reason, explain_problem(problem)))
-        return _scale_unknown(last)
-    return None
+    last = walked.chain[-1].resource if walked.chain else None
+    if last is None or last.has_namespaced_scale is False:
+        return None
+    return unread(walked) or (None if last.scalable else _scale_unknown(last))
 
 
 def chain_objection(walked: Walk, direction: Direction) -> Objection | Gap | None:
@@ -88,8 +86,8 @@ def chain_objection(walked: Walk, direction: Direction) -> Objection | Gap | Non
     if not walked.chain:
         return None
     last = walked.chain[-1]
-    if problem and isinstance(problem.cause, Unknown) and last.record.kind in WELL_KNOWN:
-        return Gap.of(last.resource, Unknown(problem.cause.reason, explain_problem(problem)))
+    if last.record.kind in WELL_KNOWN:
+        return unread(walked)
     if direction == "vpa" and last.resource is NODE:
         message = (
             f"The chain of {describe(walked.subject.record)} reaches {describe(last.record)}, "
@@ -117,6 +115,15 @@ def selector_objection(target: Vertex, selector: Selector | ScaleFailure) -> Obj
             "It must be a string such as app=web,tier in (a,b)."
         )
         return Objection("no_selector", message)
+    return None
+
+
+def unread(walked: Walk) -> Gap | None:
+    """The owner at which a walk stopped because it could not be read."""
+    problem = walked.problem
+    if problem and isinstance(problem.cause, Unknown):
+        cause = Unknown(problem.cause.reason, explain_problem(problem))
+        return Gap.of(walked.chain[-1].resource, cause)
     return None
 
 

@@ -74,7 +74,8 @@ async def _judge(reader: Reader, located: Located, direction: Direction) -> Targ
         return _refused(objection, walked.controller)
     if objection := owner_objection(walked):
         is_better = top is not subject and can_scale(top.resource, direction)
-        return _refused(objection, top, [top] if is_better else [])
+        controller = walked.controller if top is subject else top
+        return _refused(objection, controller, [top] if is_better else [])
 
     flow = reader.live.flow(record.namespace)
     selector = await cluster.selectors.of(subject, flow, cluster.clock(), FRESH)

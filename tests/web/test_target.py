@@ -1,8 +1,12 @@
 import pytest
 
+from resolver import Resolver
+from resolver.cluster.settings import Settings
+from resolver.in_process import opened
+from resolver.model.requests import TargetRequest, parse
 from tests.support.cases import label
-from tests.support.objects import eventually, manifest
-from tests.support.questions import about, api_calls
+from tests.support.objects import eventually, grant, manifest
+from tests.support.questions import WORKLOAD_RULES, about, api_calls, wait_cached
 
 
 def target(service, stored):
@@ -67,3 +71,37 @@ def test_a_selector_is_cached_but_not_for_a_successor(sandbox, service, namespac
     sandbox.api.delete(first)
     second = sandbox.api.create(wanted | {"status": {"replicas": 1, "selector": "app=new"}})
     eventually(lambda: target(service, second).get("selector") == "app=new")
+
+
+def test_a_changed_selector_is_served_at_once(sandbox, service, namespace):
+    stored = sandbox.api.create(manifest("Rollout.argoproj.io", "web", namespace))
+    wait_cached(service, stored)
+    assert target(service, stored)["selector"] == "app=web"
+
+    sandbox.api.patch(stored, {"status": {"selector": "app=new"}})
+
+    eventually(lambda: target(service, stored)["selector"] == "app=new")
+
+
+def test_the_reply_has_the_exact_spelling(sandbox, service, namespace):
+    sandbox.api.create(manifest("StatefulSet.apps", "db", namespace))
+
+    verdict = service.get("/target", kind="sts", namespace=namespace, name="db", **{"for": "hpa"})
+
+    assert verdict.json["targetRef"] == {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "db"}
+    assert sandbox.api.request("GET", verdict.json["scalePath"])["kind"] == "Scale"
+
+
+async def test_an_unreadable_owner_matters_only_if_it_is_scalable(sandbox, cases, tmp_path):
+    granted = grant(sandbox.api, "alice", WORKLOAD_RULES)
+    kubeconfig = sandbox.write_kubeconfig(tmp_path / "config", token=sandbox.token("alice"))
+    asked = [
+        cases["operator-without-scale"]["Deployment.apps/logs-kb"],
+        cases["operator-with-scale"]["StatefulSet.apps/prometheus-main"],
+    ]
+
+    async with opened(kubeconfig, None) as client, Resolver.on_demand(client, Settings()) as resolver:
+        verdicts = [await resolver.ask(parse(TargetRequest, about(each))) for each in asked]
+    granted.revoke()
+
+    assert [(each.valid, each.reason) for each in verdicts] == [(True, None), (None, "forbidden")]

@@ -1,0 +1,150 @@
+"""Autoscalers on the real API server: changes, rights, and what the audit costs."""
+
+import asyncio
+from urllib.parse import quote
+
+import pytest
+
+from resolver import Resolver
+from resolver.graph.label_selectors import parse_selector, selects
+from resolver.sandbox import ApiFailure
+from tests.support.autoscalers import CASES, autoscaler, create, reasons, workload
+from tests.support.objects import grant, manifest
+from tests.support.questions import WORKLOAD_RULES, api_calls
+
+WEB = CASES["healthy"]["objects"]
+ROLLOUT = CASES["target-became-a-rollout"]["objects"]
+LIST_HPAS = {"apiGroups": ["autoscaling"], "resources": ["*"], "verbs": ["list", "watch"]}
+
+
+def connect(sandbox, namespace, kubeconfig=None, **settings):
+    kubeconfig = kubeconfig or sandbox.kubeconfig
+    return Resolver.connect(kubeconfig, namespaces=[namespace], autoscalers=True, **settings)
+
+
+def as_user(sandbox, tmp_path, user):
+    return sandbox.write_kubeconfig(tmp_path / "config", token=sandbox.token(user))
+
+
+async def comes_to(resolver, expected):
+    """Well before any read would be repeated for its age."""
+    async with asyncio.timeout(10):
+        while reasons(await resolver.autoscalers()) != expected:  # noqa: ASYNC110
+            await asyncio.sleep(0.02)
+
+
+async def test_each_change_shows_at_once(sandbox, api, namespace):
+    stored = create(api, namespace, WEB, {"hpa/web": {}, "vpa/web": {}})
+    hpa, vpa = stored["hpa/web"], stored["vpa/web"]
+    stray = api.create(workload("Pod/stray", namespace, app="other"))
+    memory = autoscaler("hpa/web", namespace, metric="memory")["spec"]["metrics"]
+    only_cpu = {"containerPolicies": [{"containerName": "*", "controlledResources": ["cpu"]}]}
+    acting = {"updatePolicy": {"updateMode": "Auto"}, "resourcePolicy": only_cpu}
+
+    async with connect(sandbox, namespace) as resolver:
+        for changed, patch, of_hpa, of_vpa in [
+            (hpa, {}, [], []),
+            (vpa, {"spec": acting}, [], ["conflict"]),
+            (hpa, {"spec": {"metrics": memory}}, [], []),
+            (stray, {"metadata": {"labels": {"app": "x"}}}, ["foreign_pods"], ["foreign_pods"]),
+            (stray, {"metadata": {"labels": None}}, [], []),
+            (hpa, {"spec": {"scaleTargetRef": {"name": "next"}}}, ["target_missing"], []),
+        ]:
+            api.patch(changed, patch)
+            await comes_to(resolver, {"hpa/web": of_hpa, "vpa/web": of_vpa})
+
+        target = api.create(workload("Deployment.apps/next", namespace, app="next"))
+        await comes_to(resolver, {"hpa/web": ["no_pods"], "vpa/web": []})
+        api.patch(target, {"spec": {"replicas": 0}})
+        api.delete(vpa)
+        await comes_to(resolver, {"hpa/web": []})
+
+
+async def test_a_selector_in_a_status_is_voided_and_nothing_else_is_read_again(
+    sandbox, api, namespace, tmp_path
+):
+    target = {"target": ["argoproj.io/v1alpha1", "Rollout", "web"]}
+    stored = create(api, namespace, ROLLOUT, {"hpa/web": target, "vpa/web": target})
+
+    def reads():
+        calls = [each for each in api_calls(sandbox) if each.get("namespace") == namespace]
+        return [each["uri"] for each in calls if each["verb"] != "watch"]
+
+    async with connect(sandbox, namespace, as_user(sandbox, tmp_path, "resolver")) as resolver:
+        await comes_to(resolver, {"hpa/web": [], "vpa/web": []})
+        before = reads()
+        await resolver.autoscalers()
+        await resolver.target(kind="rollout", name="web")
+        assert reads() == before
+
+        api.patch(stored["Rollout.argoproj.io/web"], {"status": {"selector": ""}})
+        await comes_to(resolver, {"hpa/web": ["no_selector"], "vpa/web": ["no_selector"]})
+        pods = resolver.cluster.store.indexers()
+        assert not [r for each in pods for r in each.records() if r.details and r.details.labels]
+
+
+async def test_what_may_not_be_read_is_unchecked(sandbox, api, namespace, tmp_path):
+    target = {"target": ["argoproj.io/v1alpha1", "Rollout", "web"]}
+    create(api, namespace, ROLLOUT, {"hpa/web": target, "vpa/web": target})
+    granted = grant(api, "alice", [*WORKLOAD_RULES, LIST_HPAS], namespace)
+
+    async with connect(sandbox, namespace, as_user(sandbox, tmp_path, "alice")) as resolver:
+        listed = await resolver.autoscalers(namespace=namespace)
+    granted.revoke()
+
+    (row,) = listed.items
+    assert (row.problems, row.pods, row.target) == ((), None, None)
+    assert [(each.kind, each.reason) for each in row.unchecked] == [("Rollout", "forbidden")]
+    assert {each.kind for each in listed.unchecked} == {
+        "Rollout",
+        "ScaledObject",
+        "VerticalPodAutoscaler",
+    }
+
+
+async def test_a_long_audit_goes_on_in_the_background_and_yields_to_callers(
+    sandbox, api, namespace
+):
+    for number in range(40):
+        target = {"target": ["apps/v1", "Deployment", f"d{number}"]}
+        objects = {f"Deployment.apps/d{number}": {"app": f"d{number}"}}
+        create(api, namespace, objects, {f"hpa/h{number}": target})
+
+    async with connect(sandbox, namespace, live_read_rate=40, live_read_burst=4) as resolver:
+        abandoned = asyncio.create_task(resolver.autoscalers())
+        await asyncio.sleep(0.1)
+        abandoned.cancel()
+        verdict = await resolver.target(kind="deploy", name="d39")
+        reads_by_then = resolver.cluster.reads.counts["found"]
+        await comes_to(resolver, {f"hpa/h{number}": ["no_pods"] for number in range(40)})
+
+        assert verdict.valid
+        assert reads_by_then < 40
+        # A selector each, and one list of pods for them all.
+        assert resolver.cluster.reads.counts["found"] <= 42
+        assert resolver.cluster.reads.counts["throttled"] == 0
+
+
+SELECTORS = [
+    *("a=1", "a==1", "a!=1", " a = 1 , b ", "a", "!a", "! a", "a=", "a!=", "a=,b", " "),
+    *("a in (1,2)", "a notin (1)", "a in(1 , )", "a in ()", "a>1", "a<2", "x.io/a=1", "in in (in)"),
+    *("a=1,", ",a", "a,,b", "a=1 b", "a in 1", "a in (1", "!a=1", "a>x", "a>", "=1", "a=1=2"),
+    *("map[a:1]", '{"a":"1"}', "a: 1", "a=-1", "A.io/a", "a/b/c", "a=" + "v" * 64, "é", "a b"),
+]
+
+
+def test_selectors_parse_and_pick_as_on_the_api_server(sandbox, namespace):
+    pods = {"one": {"a": "1"}, "two": {"a": "2", "b": "x"}, "empty": {"a": ""}, "none": {}}
+    for name, each in pods.items():
+        sandbox.api.create(manifest("Pod", name, namespace, labels=each))
+
+    for text in SELECTORS:
+        path = f"/api/v1/namespaces/{namespace}/pods?labelSelector={quote(text)}"
+        if (parsed := parse_selector(text)) is None:
+            with pytest.raises(ApiFailure, match="400"):
+                sandbox.api.request("GET", path)
+        else:
+            theirs = {
+                each["metadata"]["name"] for each in sandbox.api.request("GET", path)["items"]
+            }
+            assert {name for name in pods if selects(parsed, pods[name])} == theirs, text
