@@ -96,7 +96,9 @@ def test_the_commands_ask_a_service_or_a_cluster(sandbox, guarded, shop):
 
 
 def test_strict_fails_where_autoscalers_are_not_watched(api, service):
-    lenient, strict = (invoke("autoscalers", "--server", service.url, *e) for e in ([], ["--strict"]))
+    lenient, strict = (
+        invoke("autoscalers", "--server", service.url, *e) for e in ([], ["--strict"])
+    )
 
     assert (lenient.returncode, strict.returncode) == (0, 2)
     assert "Not checked (not watched)" in lenient.stdout

@@ -88,7 +88,11 @@ def test_the_reply_has_the_exact_spelling(sandbox, service, namespace):
 
     verdict = service.get("/target", kind="sts", namespace=namespace, name="db", **{"for": "hpa"})
 
-    assert verdict.json["targetRef"] == {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": "db"}
+    assert verdict.json["targetRef"] == {
+        "apiVersion": "apps/v1",
+        "kind": "StatefulSet",
+        "name": "db",
+    }
     assert sandbox.api.request("GET", verdict.json["scalePath"])["kind"] == "Scale"
 
 
@@ -100,7 +104,10 @@ async def test_an_unreadable_owner_matters_only_if_it_is_scalable(sandbox, cases
         cases["operator-with-scale"]["StatefulSet.apps/prometheus-main"],
     ]
 
-    async with opened(kubeconfig, None) as client, Resolver.on_demand(client, Settings()) as resolver:
+    async with (
+        opened(kubeconfig, None) as client,
+        Resolver.on_demand(client, Settings()) as resolver,
+    ):
         verdicts = [await resolver.ask(parse(TargetRequest, about(each))) for each in asked]
     granted.revoke()
 
