@@ -12,6 +12,7 @@ from resolver.cluster.live_reads import key_of
 from resolver.cluster.pod_labels import PodGroups
 from resolver.cluster.reader import FRESH, Reader
 from resolver.cluster.scaling_view import LiveScalingView
+from resolver.graph.containers import CRD
 from resolver.graph.kinds import (
     POD,
     WELL_KNOWN,
@@ -28,7 +29,6 @@ from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex
 from resolver.kube.errors import Undecodable
 from resolver.kube.selectors import field_at, pod_template, well_known_selector
-from resolver.snapshot.crd import CRD, Definition
 
 NOT_STORED = Unknown("unavailable", "Its selector is only written once it has been applied.")
 _CALLER_MAY_NOT = Unknown("forbidden", "You may not get objects of its kind.")
@@ -104,6 +104,8 @@ class SubmittedView(LiveScalingView):
         return key_of(record) in self._manifests
 
     def _define(self, spec: Any) -> Resource | None:
+        from resolver.snapshot.crd import Definition  # Its package loads the readers of files.
+
         with suppress(msgspec.ValidationError):  # The API server will refuse it.
             if served := msgspec.convert({"spec": spec}, Definition).served():
                 resource, scale = served

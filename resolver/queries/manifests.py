@@ -16,7 +16,6 @@ from resolver.model import Unchecked
 from resolver.model.errors import BadRequest, TooLarge
 from resolver.model.requests import LARGEST_BODY, LONGEST_NAME
 from resolver.queries.coverage import unread_file
-from resolver.queries.manifest_specs import spec_of
 
 if TYPE_CHECKING:  # Most processes never read a file, so the readers load on first use.
     from resolver.snapshot import Item
@@ -85,6 +84,7 @@ def manifests_in_files(paths: Iterable[str]) -> tuple[Manifests, list[Unchecked]
 
 def _decoded(items: Iterable["Item"]) -> tuple[Manifests, list[Unchecked]]:
     from resolver import snapshot
+    from resolver.queries.manifest_specs import spec_of
 
     manifests, gaps = [], []
     try:
