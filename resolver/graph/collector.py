@@ -16,19 +16,29 @@ POLICY_FINALIZERS: dict[str, Cascade] = {"orphan": "orphan", "foregroundDeletion
 """The collector's own finalizers, by which the API server tells it how to go on."""
 
 _Standing = Literal[
-    "living", "gone", "going", "waiting", "orphaning", "unread", "stalls", "may_stall", "erratic"
+    "living",
+    "gone",
+    "going",
+    "waiting",
+    "orphaning",
+    "racing",
+    "unread",
+    "stalls",
+    "may_stall",
+    "erratic",
 ]
 """How one reference looks to the collector. One that it fails on stalls it for the whole object.
 
-An owner that is yet to be deleted is going, waiting or orphaning, by the policy of its delete.
+An owner that is yet to be deleted is going, waiting or orphaning, by the policy of its delete;
+racing is one of the last two.
 """
 _STANDINGS: dict[Cascade | None, _Standing] = {
     "background": "going",
     "foreground": "waiting",
     "orphan": "orphaning",
-    None: "unread",
+    None: "racing",
 }
-_DEAD: frozenset[_Standing] = frozenset({"gone", "going", "waiting"})
+_DEAD: frozenset[_Standing] = frozenset({"gone", "going", "waiting", "racing"})
 
 _EVENTS = frozenset({GroupKind("", "Event"), GroupKind("events.k8s.io", "Event")})
 _NEEDED_VERBS = frozenset({"list", "watch", "delete"})
@@ -75,6 +85,8 @@ class Collector:
         self._fates: dict[str, Fate] = {deletion.uid: "delete"} if deletion else {}
         self._awaited: set[str] = set()
         """Those whose owner is deleted in the foreground."""
+        self.stalled: set[str] = set()
+        """The uids of those with a reference that the collector fails on."""
 
     def fate(self, subject: Vertex | Owner, depth: int = 0) -> Fate:
         record = subject.record
@@ -90,8 +102,10 @@ class Collector:
         # Meeting this object again on the way up means a cycle, whose members keep each other.
         self._fates[record.uid] = "keep"
         standings = {self._standing(record, each, depth) for each in record.owners}
-        if "waiting" in standings:
+        if standings & {"waiting", "racing"}:
             self._awaited.add(record.uid)
+        if "stalls" in standings:
+            self.stalled.add(record.uid)
         fate = _decide(standings)
         if contained == "unknown" and fate != "delete":
             fate = "unknown"
@@ -148,8 +162,10 @@ def _own_policy(record: Record) -> Cascade:
 def _decide(standings: set[_Standing]) -> Fate:
     if "orphaning" in standings:
         # If it is let go first and its other owner goes later, that takes it along after all.
-        is_race = standings & {"going", "waiting"} and not standings & {"living", "stalls"}
+        is_race = standings & (_DEAD - {"gone"}) and not standings & {"living", "stalls"}
         return "unknown" if is_race else "drop_reference"
+    if "racing" in standings and ("stalls" in standings or "living" not in standings):
+        return "unknown"
     if "stalls" in standings or standings <= {"living"}:
         return "keep"
     if "erratic" in standings:

@@ -35,9 +35,11 @@ def awaited(
             continue
         seen.add(record.uid)
         fate = collector.fate(vertex)
+        if fate != "delete" and record.uid in collector.stalled:
+            yield vertex, ()  # The collector neither deletes it nor lifts the block.
+            continue
         if fate in ("keep", "drop_reference"):
-            # Kept though its owner goes: the collector is stalled, and never lifts the block.
-            yield vertex, () if fate == "keep" and is_collected(vertex.resource) else None
+            yield vertex, None
             continue
         is_stopping = record.terminating and record.kind == POD.kind and not record.finalizers
         yield vertex, own_finalizers(record) or (() if is_stopping else None)
