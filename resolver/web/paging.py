@@ -15,13 +15,14 @@ from cachetools import TTLCache
 from msgspec import Struct, structs
 
 from resolver.cache.pacing import Pace
-from resolver.model import PodList
+from resolver.model import DependentList, PodList
 from resolver.model.errors import BadRequest
 from resolver.model.lists import Key, List, Row
 from resolver.queries.pods import PodListing
 from resolver.web.exchange import encode
 
 _KEPT_FOR = 30
+_MOST_REPEATED_HOLDS = 100
 _FEWEST_KEPT_ROWS = 60_000
 
 
@@ -74,7 +75,8 @@ class Pager:
         kept = self._kept.get((whose, series))
         if kept is None or kept.served != cursor.after:
             kept = _Kept(await make())
-        whole = kept.whole
+        first, kept.whole = kept.whole, _for_later_pages(kept.whole)
+        whole = kept.whole if cursor.after else first
         start = bisect_right(whole.items, cursor.after, key=lambda row: row.key)
         rows = whole.items[start : start + limit] if limit else whole.items[start:]
         if start + len(rows) == len(whole.items):
@@ -86,6 +88,13 @@ class Pager:
         return structs.replace(
             whole, items=rows, continue_=Cursor(rows[-1].key, None, series).token()
         )
+
+
+def _for_later_pages(whole: List[Any]) -> List[Any]:
+    """A delete can wait for as many objects as it has rows, which every page must not repeat."""
+    if isinstance(whole, DependentList):
+        return structs.replace(whole, waiting_for=whole.waiting_for[:_MOST_REPEATED_HOLDS])
+    return whole
 
 
 async def encoded(document: List[Any]) -> AsyncIterator[bytes]:

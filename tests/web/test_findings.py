@@ -1,13 +1,26 @@
 """/audit, /check and /dependents, with the garbage collector off."""
 
 import json
+import re
+import subprocess
 
 import pytest
 import yaml
 
+from resolver import Resolver
 from tests.support.cases import label
-from tests.support.objects import eventually, manifest, reference
-from tests.support.questions import about, create_chain, made_up, wait_cached
+from tests.support.command import invoke
+from tests.support.objects import eventually, grant, manifest, reference
+from tests.support.questions import (
+    WORKLOAD_RULES,
+    about,
+    api_calls,
+    bearer,
+    create_chain,
+    made_up,
+    wait_cached,
+)
+from tests.support.tools import require
 
 
 def brief(document):
@@ -161,3 +174,164 @@ def test_dependents_show_what_a_delete_takes_along(sandbox, service, namespace):
         ("Pod/worker", "shared", 3, "keep"),
     ]
     assert '"kind": "Secret"' in json.dumps(preview["unchecked"])
+
+
+def test_a_previews_summary_is_whole_on_every_page_and_under_a_filter(sandbox, service, namespace):
+    api = sandbox.api
+    owner = api.create(manifest("ReplicaSet.apps", "web", namespace))
+    held = {"owners": [reference(owner, blockOwnerDeletion=True)], "finalizers": ["a.b/hold"]}
+    pods = [api.create(manifest("Pod", f"p{n:03}", namespace, **held)) for n in range(101)]
+    wait_cached(service, owner, pods[-1])
+    asked = about(owner) | {"cascade": "foreground", "q": "P00", "limit": 6}
+
+    first = service.get("/dependents", **asked).json
+    second = service.get("/dependents", **asked, **{"continue": first["continue"]}).json
+
+    summary = [{"apiVersion": "v1", "kind": "Pod", "gc": "delete", "count": 101}]
+    assert [(len(p["items"]), p["total"], p["summary"]) for p in (first, second)] == [
+        (6, 10, summary),
+        (4, 10, summary),
+    ]
+    assert (len(first["waitingFor"]), second["waitingFor"]) == (101, first["waitingFor"][:100])
+    assert service.get("/dependents", **about(owner), cascade="all").status == 400
+
+
+def test_a_namespaces_preview_says_which_kinds_it_did_not_see(sandbox, service, namespace):
+    sandbox.api.create(manifest("Secret", "unseen", namespace))
+    wait_cached(service, *create_chain(sandbox.api, namespace))
+
+    served = invoke("tree", f"ns/{namespace}", "--server", service.url).stdout
+
+    assert "take along 3 of 3 dependents that could be read" in served
+    assert re.search("may be much more than is shown. Not read: .*Secret", served)
+
+
+async def test_a_namespace_that_is_not_watched_does_not_look_empty(sandbox, namespace):
+    create_chain(sandbox.api, namespace)
+
+    async with Resolver.connect(sandbox.kubeconfig, namespaces=["default"]) as resolver:
+        preview = await resolver.dependents(kind="ns", name=namespace)
+
+    assert preview.items == ()
+    assert f"Nothing is read in {namespace}" in preview.warnings[0]
+
+
+def test_rights_in_one_namespace_are_enough_to_preview_it(sandbox, namespace, tmp_path, request):
+    create_chain(sandbox.api, namespace)
+    own = {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get"]}
+    request.addfinalizer(grant(sandbox.api, "bob", [*WORKLOAD_RULES, own], namespace).revoke)
+    kubeconfig = sandbox.write_kubeconfig(tmp_path / "config", token=sandbox.token("bob"))
+
+    done = invoke("tree", f"ns/{namespace}", "--kubeconfig", kubeconfig)
+
+    assert "take along 3 of 3 dependents that could be read" in done.stdout
+    assert "Not read: PersistentVolumeClaim, Secret" in done.stdout
+
+
+def test_an_unwatched_crds_instances_are_listed_and_no_watch_starts(sandbox, service, namespace):
+    group = f"{namespace}.example"
+    crd = sandbox.api.install_crd(group, "Queue")
+    sandbox.api.create(manifest(f"Queue.{group}", "orders", namespace, finalizers=["a.b/hold"]))
+
+    def listed():
+        preview = service.get("/dependents", **about(crd)).json
+        return preview["items"] and preview
+
+    preview = eventually(listed)
+
+    assert [(e["object"]["name"], e["gc"], e["via"]) for e in preview["items"]] == [
+        ("orders", "delete", "definition")
+    ]
+    assert (preview["waitingFor"][0]["finalizers"], preview["warnings"]) == (["a.b/hold"], [])
+    assert group not in json.dumps(preview["unchecked"])
+    assert {c["verb"] for c in api_calls(sandbox) if c.get("apiGroup") == group} == {"list"}
+
+
+def test_no_preview_or_repair_shows_what_the_caller_may_not_read(
+    sandbox, serve, namespace, request
+):
+    api, group = sandbox.api, f"{namespace}.example"
+    crd = api.install_crd(group, "Vault")
+    owner = api.create(manifest("Deployment.apps", "web", namespace))
+    held = {"owners": [reference(owner, blockOwnerDeletion=True)], "finalizers": ["classified.b/c"]}
+    secret = api.create(manifest("Secret", "keys", namespace, **held))
+    vault = api.create(manifest(f"Vault.{group}", "v", namespace, finalizers=["classified.b/c"]))
+    guesses = [reference(secret, uid="old"), reference(secret, kind="secrets", uid="older")]
+    api.create(manifest("Pod", "probe", namespace, owners=guesses))
+    containers = {
+        "apiGroups": ["", "apiextensions.k8s.io"],
+        "resources": ["namespaces", "customresourcedefinitions"],
+        "verbs": ["get"],
+    }
+    request.addfinalizer(grant(api, "bob", WORKLOAD_RULES, namespace).revoke)
+    request.addfinalizer(grant(api, "bob", [containers]).revoke)
+    service = serve(
+        "--kubeconfig", sandbox.kubeconfig, "--auth", "kubernetes", "--watch", "secrets"
+    )
+
+    def answers(user):
+        headers = bearer(sandbox, user)
+        responses = [
+            service.get("/audit", headers, namespace=namespace),
+            service.post("/check", manifest("Pod", "p", namespace, owners=guesses), headers),
+            service.get("/dependents", headers, **about(owner), cascade="foreground"),
+            service.get("/dependents", headers, kind="ns", name=namespace),
+            service.get("/dependents", headers, **about(crd)),
+        ]
+        assert {each.status for each in responses} == {200}
+        return [each.text for each in responses]
+
+    hidden = re.compile(f"classified|{secret['metadata']['uid']}|{vault['metadata']['uid']}")
+    assert all(map(hidden.search, answers("admin")))
+    texts = answers("bob")
+    assert not any(map(hidden.search, texts))
+    assert all(json.loads(text)["warnings"] for text in texts[3:])
+
+
+def test_check_says_which_write_corrects_a_dead_controller(sandbox, service, namespace, tmp_path):
+    web = sandbox.api.create(manifest("Deployment.apps", "web", namespace))
+    sandbox.api.create(manifest("ConfigMap", "c", namespace, controller=reference(web, uid="old")))
+    path = tmp_path / "corrected.json"
+    path.write_text(json.dumps(manifest("ConfigMap", "c", namespace, controller=web)))
+    kubectl = [require("kubernetes-client") / "kubectl", "--kubeconfig", sandbox.kubeconfig]
+
+    applied = invoke("check", "-f", path, "--server", service.url)
+    replaced = [
+        invoke("check", "-f", path, "--replace", *source).returncode
+        for source in (["--server", service.url], ["--kubeconfig", sandbox.kubeconfig])
+    ]
+
+    assert (applied.returncode, replaced) == (1, [0, 0])
+    assert "controller_conflict" in applied.stdout
+    assert "kubectl replace" in applied.stdout
+    assert "controller: true" not in applied.stdout
+    assert [
+        subprocess.run([*kubectl, verb, "-f", path], capture_output=True, check=False).returncode
+        for verb in ("apply", "replace")
+    ] == [1, 0]
+
+
+@pytest.mark.parametrize("kind", ["Deployment.apps", "Fleet.not-installed.example"])
+def test_check_knows_that_a_restored_owner_gets_a_new_uid(service, cases, namespace, kind):
+    original = cases["deployment"]["Deployment.apps/web"]["metadata"]["uid"]
+    owner = manifest(kind, "web", namespace, uid=original)
+    restore = [manifest("ConfigMap", "c", namespace, controller=owner), owner]
+
+    (finding,) = service.post("/check", yaml.safe_dump_all(restore).encode()).json["items"]
+
+    assert (finding["reason"], finding["gc"], finding["patch"]) == ("uid_mismatch", "delete", None)
+    assert (finding["present"]["name"], finding["present"]["uid"]) == ("web", None)
+    assert "will get a new uid" in finding["message"]
+
+
+def test_checks_patch_is_for_the_manifest(service, cases):
+    web = cases["deployment"]["Deployment.apps/web"]
+    stale = manifest("ConfigMap", "new", "deployment", controller=reference(web, uid="old"))
+
+    (finding,) = service.post("/check", stale).json["items"]
+
+    path = "/metadata/ownerReferences/0/uid"
+    assert finding["patch"][-2:] == [
+        {"op": "test", "path": path, "value": "old"},
+        {"op": "replace", "path": path, "value": web["metadata"]["uid"]},
+    ]
