@@ -30,7 +30,8 @@ class Candidates:
         self._may_get = may_get
 
     def meant_by(self, child: Record, reference: Reference) -> Candidate | None:
-        served = self._mapper.lookup(reference.kind)
+        resource = self._view.resource(reference)
+        served = resource if isinstance(resource, Resource) else None
         alike = _by_spelling(self._mapper).get(reference.kind.kind.lower(), [])
         holder = self._holder(reference)
         is_near = holder is not None and _can_own(holder, child)

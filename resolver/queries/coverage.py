@@ -68,17 +68,21 @@ async def gaps_of(
     reader: Reader, resource: Resource, namespaces: Collection[str], failures: Failures
 ) -> list[Unchecked]:
     name = (resource.api_version, resource.kind.kind)
+    # A list of each namespace makes up for a list of all that was refused.
+    store = reader.cluster.store
+    is_listed = namespaces and all(store.indexer(resource.kind, each) for each in namespaces)
+    is_made_up_for = is_listed and not store.indexer(resource.kind, "")
     causes = [
         unknown_from(error, resource, scope)
         for (kind, scope), error in failures.items()
-        if kind == resource.kind and overlaps(scope, namespaces)
+        if kind == resource.kind and overlaps(scope, namespaces) and (scope or not is_made_up_for)
     ]
     if causes:
         return [Unchecked(*name, cause.reason, cause.detail) for cause in causes]
     snapshot = reader.cluster.snapshot
     if snapshot and (gap := snapshot.gap(resource, *namespaces)):
         return [Unchecked(*name, "not_in_snapshot", gap)]
-    indexers = reader.cluster.store.indexers(resource.kind)
+    indexers = store.indexers(resource.kind)
     if not any(overlaps(indexer.scope, namespaces) for indexer in indexers):
         if resource.kind == NODE.kind:
             return [Unchecked(*name, "not_watched", NODES_ARE_NOT_READ.detail)]
