@@ -22,8 +22,10 @@ class KubectlStyleGroup(TyperGroup):
             names_a_kind = first in _KINDS_AS_WELL and words[1:] and "/" not in args[words[1]]
             if ctx.info_name == PLUGIN and (first not in self.commands or names_a_kind):
                 args = ["resolve", *args]
-            elif first is not None:
-                args = [first, *args[: words[0]], *args[words[0] + 1 :]]
+            elif words:
+                # The value of an unknown flag looks like a word. The command will name that flag.
+                at = next((each for each in words if args[each] in self.commands), words[0])
+                args = [args[at], *args[:at], *args[at + 1 :]]
             elif not ctx.resilient_parsing:
                 ctx.fail("Missing command.")
         return super().parse_args(ctx, args)

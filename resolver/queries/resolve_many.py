@@ -14,6 +14,7 @@ from resolver.cluster.live_reads import unknown_from
 from resolver.cluster.locate import Located
 from resolver.cluster.names import find_kind, optional_namespace
 from resolver.cluster.reader import Reader
+from resolver.cluster.settings import several
 from resolver.graph.kinds import NODE, Resource
 from resolver.graph.label_selector import LabelSelector
 from resolver.graph.records import Record, Reference
@@ -81,11 +82,15 @@ async def _select(
         cause = unknown_from(error, resource, namespace)
         refusal = {"forbidden": Denied, "not_in_snapshot": NotFound}.get(cause.reason, Unavailable)
         raise refusal(f"{resource.plural} could not be listed: {error}") from None
-    return [
+    selected = [
         record
         for record in builder.indexer.records()
         if selector.matches(dict(record.details.labels if record.details else ()))
     ]
+    gap = cluster.snapshot and cluster.snapshot.gap(resource, *several(namespace))
+    if gap and not selected:
+        raise NotFound(f"none of the dump's {resource.plural} match. {gap}")
+    return selected
 
 
 async def _named_in(reader: Reader, encoded: Iterable[bytes]) -> AsyncIterator[_Name]:

@@ -7,6 +7,7 @@ from resolver.cache.pacing import Pace
 from resolver.cluster.locate import Located, locate_spelled
 from resolver.cluster.reader import FRESH, Reader
 from resolver.cluster.selectors import REPLACED
+from resolver.cluster.settings import several
 from resolver.graph.messages import describe
 from resolver.graph.records import Record
 from resolver.graph.scaling import Gap, Selector
@@ -124,8 +125,14 @@ def _refused(
 
 async def _targets_below(reader: Reader, top: Vertex, direction: Direction) -> list[Vertex]:
     """An operator's resource that cannot be scaled usually controls a workload that can."""
-    targets = []
-    async for dependent in Pace().over(reader.cluster.below(top)):
+    cluster, targets = reader.cluster, []
+    if cluster.mode == "on_demand":
+        await cluster.discover()
+        # No Secret, Event or other core object stands between an operator and its workload.
+        served = cluster.discovery.mapper.resources.values()
+        kinds = [each for each in served if each.kind.group or can_scale(each, direction)]
+        await cluster.list_kinds(several(top.record.namespace), kinds)
+    async for dependent in Pace().over(cluster.below(top)):
         link = dependent.link
         could_be = can_scale(link.resource, direction)
         if could_be and await reader.access.allows("list", link.resource, link.record.namespace):

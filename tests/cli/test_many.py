@@ -94,6 +94,14 @@ def test_a_dump_selects_what_the_api_server_does(cli, fleet, selector):
     assert bool(results(dumped)) == (selector != "tier=")
 
 
+def test_a_namespace_that_a_dump_lacks_is_not_taken_for_empty(fleet):
+    dump = "\n".join(map(json.dumps, fleet[2]))
+
+    done = invoke("resolve", "-l", "n", "-n", "elsewhere", "--snapshot", "-", stdin=dump)
+
+    assert (done.returncode, "elsewhere" in done.stderr) == (1, True)
+
+
 @pytest.mark.parametrize(
     ("words", "found"),
     [

@@ -55,7 +55,8 @@ async def pods(
     else:
         wide = flags.output == Output.WIDE
         lines = pod_table(found.items, wide=wide, one_namespace=_is_one(namespace))
-    return _result(flags, found, lines, "pods", namespace)
+    unsure = any(row.status == "incomplete" for row in found.items)
+    return _result(found, lines, "pods", namespace, unsure)
 
 
 @one_shot("workloads -n shop", "workloads -A --kind sts --idle", outputs=[Output.WIDE, Output.NAME])
@@ -73,7 +74,8 @@ async def workloads(
     else:
         wide = flags.output == Output.WIDE
         lines = workload_table(found.items, wide=wide, one_namespace=_is_one(namespace))
-    return _result(flags, found, lines, "workloads", namespace)
+    unsure = any(row.provisional for row in found.items)
+    return _result(found, lines, "workloads", namespace, unsure)
 
 
 def _is_one(namespace: str) -> bool:
@@ -81,13 +83,13 @@ def _is_one(namespace: str) -> bool:
 
 
 def _result(
-    flags: Flags, found: List[Any], lines: Iterable[str], noun: str, namespace: str
+    found: List[Any], lines: Iterable[str], noun: str, namespace: str, unsure: bool
 ) -> Result:
     place = f"namespace {namespace}" if namespace else "any namespace"
     return Result(
         found,
         with_gaps_aside(found, lines),
         unchecked=found.unchecked,
-        incomplete=found.stale or any(row.provisional for row in found.items),
+        incomplete=found.stale or unsure,
         notes=() if found.items else [f"No {noun} found in {place}."],
     )

@@ -24,7 +24,7 @@ async def target(
     subject: o.Subject,
     for_: Annotated[Direction, typer.Option("--for", help="KEDA needs what an HPA does.")] = "vpa",
 ) -> Result:
-    """Say whether an autoscaler can target an object, and what to target if not."""
+    """Say whether an autoscaler can target this, or what instead."""
     kind, name = one_object(subject)
     async with connect(flags) as (resolver, namespace):
         with hinting(kind):

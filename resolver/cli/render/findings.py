@@ -34,16 +34,13 @@ def report(findings: FindingList, scope: str, *, wide: bool, patch_format: str) 
 def audited(namespace: str, kinds: Sequence[KindStatus]) -> str:
     """What an audit has looked at, with a count where the listed kinds tell it."""
     scopes = several(namespace)
-    place = (
-        f"namespace{'s' * (len(scopes) > 1)} {', '.join(scopes)}" if scopes else "all namespaces"
-    )
-    listed = [each for each in kinds if each.objects and (not scopes or each.namespace in scopes)]
+    place = f"namespace {', '.join(scopes)}" if scopes else "all namespaces"
+    listed = [each for each in kinds if not scopes or each.namespace in scopes]
     if not listed:
         return place
-    objects = counted(sum(each.objects or 0 for each in listed), "object")
-    return (
-        f"{objects} of {counted(len({(e.api_version, e.kind) for e in listed}), 'kind')} in {place}"
-    )
+    objects = sum(each.objects or 0 for each in listed)
+    present = {(each.api_version, each.kind) for each in listed if each.objects}
+    return f"{counted(objects, 'object')} of {counted(len(present), 'kind')} in {place}"
 
 
 def _row(finding: Finding) -> tuple[object, ...]:
