@@ -1,7 +1,7 @@
 """Who controls an object?"""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated
 
 import typer
 
@@ -17,9 +17,6 @@ from resolver.cli.subjects import hinting, many_objects, one_object
 from resolver.graph.label_selector import LabelSelector
 from resolver.model import Answer, ErrorDocument
 from resolver.model.errors import error_of
-
-if TYPE_CHECKING:
-    from resolver.queries.manifests import Manifest
 
 Outcome = Answer | ErrorDocument
 
@@ -85,42 +82,15 @@ async def _selected(
 
 async def _in_files(flags: Flags, paths: list[str], follow: o.Follow | None) -> list[Outcome]:
     from resolver.queries.named_in_files import named_in_files
+    from resolver.queries.resolve_named import resolve_named
 
     flags.require_one_reader_of_stdin(paths)
-    named = await read_with_progress(named_in_files, paths)
+    named = [
+        one_object([each]) if isinstance(each, str) else each
+        for each in await read_with_progress(named_in_files, paths)
+    ]
     async with connect(flags) as (resolver, namespace):
-        common = {"namespace": namespace, "follow": follow}
-        outcomes = await resolver.resolve_many(common | _stored(each, namespace) for each in named)
-        unstored = {
-            index: common | _as_written(each, namespace)
-            for index, (each, outcome) in enumerate(zip(named, outcomes, strict=True))
-            if isinstance(outcome, ErrorDocument) and outcome.code in ("not_found", "bad_request")
-            if not isinstance(each, str)
-        }
-        again = await resolver.resolve_many(unstored.values())
-    for index, outcome in zip(unstored, again, strict=True):
-        outcomes[index] = outcome
-    return outcomes
-
-
-def _stored(named: "str | Manifest", namespace: str) -> dict[str, Any]:
-    """A manifest that says nothing of its owners leaves those of the stored object in place."""
-    if isinstance(named, str):
-        kind, name = one_object([named])
-        return {"kind": kind, "name": name}
-    metadata = named.metadata
-    if metadata.uid or metadata.owner_references is not None or not metadata.name:
-        return _as_written(named, namespace)
-    return {
-        "api_version": named.api_version,
-        "kind": named.kind,
-        "name": metadata.name,
-        "namespace": metadata.namespace or namespace or "default",
-    }
-
-
-def _as_written(manifest: "Manifest", namespace: str) -> dict[str, Any]:
-    return {"object": manifest, "namespace": namespace or "default"}
+        return await resolve_named(resolver.resolve_many, named, namespace, follow)
 
 
 def _one(flags: Flags, kind: str, outcome: Outcome) -> Result:
