@@ -1,21 +1,22 @@
 """Live reads of what informers do not keep, which stand until a watch shows a write."""
 
+import math
 import random
 import weakref
 from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Generic, TypeVar
 
-from cachetools import TTLCache
+from cachetools import LRUCache, TTLCache
 from msgspec import Struct
 
 from resolver.cache.indexer import Indexer
 from resolver.cache.store import Store
-from resolver.cluster.live_reads import LiveReads, ObjectKey
+from resolver.cluster.live_reads import LiveReads, ObjectKey, key_of
 from resolver.cluster.rate_limiter import Clock
 from resolver.cluster.tasks import SingleFlight, Tasks
 from resolver.graph.records import Record
-from resolver.kube.errors import ApiError, Forbidden, InternalError, NotInSnapshot
+from resolver.kube.errors import ApiError, Forbidden, InternalError, NotInSnapshot, Unreachable
 
 T = TypeVar("T")
 
@@ -26,13 +27,12 @@ _WATCHED_LASTS = 300
 
 
 class Sighting(Struct, Generic[T]):
+    outcome: T | ApiError
     at: float
     """When the server was asked."""
     lasts: float
     indexer: weakref.ref[Indexer] | None
     """Whose watch would show a write. A relist may pass over one, and makes a new indexer."""
-    outcome: T | ApiError | None = None
-    is_void: bool = False
 
 
 class Sightings(Generic[T]):
@@ -43,10 +43,8 @@ class Sightings(Generic[T]):
         self._reads = reads
         self._clock = clock
         self._by_key: TTLCache[ObjectKey, Sighting[T]] = TTLCache(_MOST_SIGHTINGS, _KEPT_FOR, clock)
-        self._unwritten: TTLCache[ObjectKey, Sighting[T]] = TTLCache(
-            _MOST_SIGHTINGS, _KEPT_FOR, clock
-        )
-        """The latest read of each key, even one that is under way, until a write voids it."""
+        self._quiet_since: LRUCache[ObjectKey, float] = LRUCache(_MOST_SIGHTINGS)
+        """The start of the first read after the last write."""
         self._flights: SingleFlight[ObjectKey, Sighting[T]] = SingleFlight(tasks)
 
     def last(self, key: ObjectKey) -> Sighting[T] | None:
@@ -57,11 +55,11 @@ class Sightings(Generic[T]):
         age, outcome = asked - sighting.at, sighting.outcome
         if age <= 0:
             return True
-        indexer = self._store.indexer(*key[:2])
-        if sighting.is_void or (sighting.indexer and sighting.indexer() is not indexer):
+        if self._is_void(key, sighting):
             return False
         if isinstance(outcome, ApiError):
             return isinstance(outcome, Forbidden | InternalError | NotInSnapshot) and age < max_age
+        indexer = self._store.indexer(*key[:2])
         is_watched = sighting.indexer and indexer and not indexer.stale
         return age < (max(sighting.lasts, max_age) if is_watched else max_age)
 
@@ -74,27 +72,31 @@ class Sightings(Generic[T]):
 
     async def _read(self, key: ObjectKey, call: Callable[[], Awaitable[T]]) -> Sighting[T]:
         kind, namespace, name = key
-        indexer = self._store.indexer(kind, namespace)
-        # Jittered, or all that an autoscaler asked for at its start would expire together.
-        lasts = _WATCHED_LASTS * random.uniform(1, 2)
+        indexer, at = self._store.indexer(kind, namespace), self._clock()
         watch = weakref.ref(indexer) if indexer else None
-        sighting: Sighting[T] = Sighting(self._clock(), lasts, watch)
-        self._unwritten[key] = sighting
+        self._quiet_since.setdefault(key, at)
         self._store.subscribe_to_writes(kind, self._on_write if name else self._on_any_write)
+        outcome: T | ApiError
         try:
-            sighting.outcome = await call()
+            outcome = await call()
         except ApiError as error:
-            sighting.outcome = error.with_traceback(None)
-        self._reads.count(sighting.outcome)
-        self._by_key[key] = sighting
+            outcome = error.with_traceback(None)
+        self._reads.count(outcome)
+        # In an outage the last read is all there is, as with the cache itself.
+        earlier = self._by_key.get(key) if isinstance(outcome, Unreachable) else None
+        if earlier and at - earlier.at < earlier.lasts and not self._is_void(key, earlier):
+            return earlier
+        # Jittered, or all that an autoscaler asked for at its start would expire together.
+        lasts = 0 if isinstance(outcome, ApiError) else _WATCHED_LASTS * random.uniform(1, 2)
+        sighting = self._by_key[key] = Sighting(outcome, at, lasts, watch)
         return sighting
 
+    def _is_void(self, key: ObjectKey, sighting: Sighting[T]) -> bool:
+        is_relisted = sighting.indexer and sighting.indexer() is not self._store.indexer(*key[:2])
+        return bool(is_relisted) or self._quiet_since.get(key, math.inf) > sighting.at
+
     def _on_write(self, record: Record) -> None:
-        self._void((record.kind, record.namespace, record.name))
+        self._quiet_since.pop(key_of(record), None)
 
     def _on_any_write(self, record: Record) -> None:
-        self._void((record.kind, record.namespace, ""))
-
-    def _void(self, key: ObjectKey) -> None:
-        if sighting := self._unwritten.pop(key, None):
-            sighting.is_void = True
+        self._quiet_since.pop((record.kind, record.namespace, ""), None)

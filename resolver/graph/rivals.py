@@ -19,6 +19,8 @@ from resolver.graph.scaling import (
 from resolver.graph.view import Unknown
 
 _MOST_COMPARED = 20
+_MOST_SHARED_PICKS = 200_000
+"""Past this many in a namespace, a selector is followed only to the first pod that it shares."""
 
 _Name = tuple[GroupKind, str]
 _Claims = dict[_Name, Diagnosis]
@@ -34,6 +36,7 @@ class Rivals:
         self._horizontal: defaultdict[_Name, _Claims] = defaultdict(dict)
         self._first_to_pick: dict[str, Diagnosis] = {}
         self._shares_pods_with: dict[_Name, Diagnosis] = {}
+        self._shared_picks = 0
 
     def add(self, diagnosis: Diagnosis) -> None:
         autoscaler, target = diagnosis.autoscaler, diagnosis.target
@@ -48,6 +51,9 @@ class Rivals:
                 if first is not diagnosis and _unit(first.autoscaler) != _unit(autoscaler):
                     self._shares_pods_with.setdefault(_unit(autoscaler), first)
                     self._shares_pods_with.setdefault(_unit(first.autoscaler), diagnosis)
+                    self._shared_picks += 1
+                    if self._shared_picks > _MOST_SHARED_PICKS:
+                        break
 
     def judge(self, diagnosis: Diagnosis) -> None:
         if (target := diagnosis.target) is None:
@@ -99,7 +105,7 @@ class Rivals:
 def rival_kinds(autoscaler: Autoscaler) -> list[GroupKind]:
     """Those that must be in view to clear it. A ScaledObject shows through its HPA."""
     if autoscaler.kind == VPA:
-        return [VPA, HPA] if any(autoscaler.spec.resources.values()) else [VPA]
+        return [VPA, HPA] if any(names for _, names in autoscaler.spec.resources) else [VPA]
     return [*dict.fromkeys([HPA, autoscaler.kind])]
 
 
@@ -122,9 +128,10 @@ def _describe(diagnosis: Diagnosis) -> str:
 
 
 def _contested(
-    changed: ContainerResources, measured: ContainerResources, containers: Iterable[str]
+    vertical: ContainerResources, horizontal: ContainerResources, containers: Iterable[str]
 ) -> set[str]:
     """If the containers are not known, there may be one that no policy names."""
+    changed, measured = dict(vertical), dict(horizontal)
     nothing: frozenset[str] = frozenset()
     return {
         resource

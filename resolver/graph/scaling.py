@@ -1,6 +1,6 @@
 """What is kept of an autoscaler and of its target, and what their rules may ask."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from typing import Protocol
 
 from msgspec import Struct
@@ -24,8 +24,8 @@ AUTOSCALERS = {
 
 ANY_CONTAINER = "*"
 
-ContainerResources = Mapping[str, frozenset[str]]
-"""Names of resources, such as cpu, by the name of a container or ANY_CONTAINER."""
+ContainerResources = tuple[tuple[str, frozenset[str]], ...]
+"""Names of resources, such as cpu, each after the name of a container or ANY_CONTAINER."""
 
 
 class AutoscalerDetails(Details, frozen=True, gc=False, kw_only=True):

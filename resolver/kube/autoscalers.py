@@ -48,7 +48,7 @@ def _target(kind: GroupKind, spec: Any) -> TargetRef:
 
 def _changed(spec: Any) -> ContainerResources:
     if _is_off(field_at(spec, "updatePolicy.updateMode")):
-        return {}
+        return ()
     changed = {ANY_CONTAINER: _VPA_RESOURCES}
     for policy in list_at(spec, "resourcePolicy.containerPolicies"):
         listed = field_at(policy, "controlledResources")
@@ -57,7 +57,7 @@ def _changed(spec: Any) -> ContainerResources:
             resources = frozenset(each for each in _VPA_RESOURCES if each in listed)
         is_off = _is_off(field_at(policy, "mode"))
         changed[text_at(policy, "containerName")] = frozenset() if is_off else resources
-    return changed
+    return tuple(changed.items())
 
 
 def _is_off(mode: object) -> bool:
@@ -69,7 +69,7 @@ def _measured(kind: GroupKind, spec: Any) -> ContainerResources:
     for container, resource in _metrics(spec) if kind == HPA else _triggers(spec):
         if resource in _VPA_RESOURCES:
             measured[container or ANY_CONTAINER] |= {resource}
-    return dict(measured)
+    return tuple(measured.items())
 
 
 def _metrics(spec: Any) -> Iterator[tuple[str, str]]:

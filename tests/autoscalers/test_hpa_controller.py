@@ -15,7 +15,7 @@ CONDITIONS = {
 }
 WEB = CASES["healthy"]["objects"]
 BEYOND_THE_CASES = {
-    "no-api-version": (WEB, {"hpa/a": {"target": ["v1", "Deployment", "web"]}}),
+    "wrong-group": (WEB, {"hpa/a": {"target": ["example.org/v1", "Deployment", "web"]}}),
     "old-version": (WEB, {"hpa/a": {"target": ["apps/v1beta2", "Deployment", "web"]}}),
     "short-name": (WEB, {"hpa/a": {"target": ["apps/v1", "deploy", "web"]}}),
     "two-levels": (WEB, {"hpa/a": {}, "hpa/b": {"target": ["apps/v1", "ReplicaSet", "web-1"]}}),
