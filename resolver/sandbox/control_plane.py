@@ -146,7 +146,7 @@ class Sandbox:
 
         Use the short names ("deployment", "garbagecollector"), which every version knows. With
         the garbage collector among them, this returns once its owner graph has synced.
-        Unless `hurried`, they keep to their default request rate.
+        Unless `hurried`, they keep to their default request rate and periods.
         """
         self.stop_controllers()
         flags = [
@@ -155,6 +155,7 @@ class Sandbox:
             "--leader-elect=false",
             "--secure-port=0",
             *(["--kube-api-qps=500", "--kube-api-burst=1000"] if hurried else []),
+            *(["--horizontal-pod-autoscaler-sync-period=1s"] if hurried else []),
             "-v=2",
         ]
         collecting = "garbagecollector" in names
