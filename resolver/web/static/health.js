@@ -16,6 +16,8 @@ let polled = { label: "", text: "" };
 let refreshError;
 let shown = polled;
 
+export const isSnapshot = () => polled.label === "Snapshot";
+
 /** The view could not be refreshed (`error`), or it could again. */
 export function reportRefresh(error) {
   refreshError = error;
@@ -42,7 +44,7 @@ export async function checkHealth() {
   timer = setTimeout(checkHealth, POLL_MS);
   polled = status ? stateOf(status) : stateOfFailure(error);
   show();
-  if (status) health.dispatchEvent(new CustomEvent("status", { detail: status }));
+  if (status) health.dispatchEvent(new Event("status"));
 }
 
 function stateOfFailure(error) {

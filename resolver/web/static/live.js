@@ -5,7 +5,7 @@
 // covers, such as findings, and for when there is no stream.
 
 import { list, watch } from "./api.js";
-import { health } from "./health.js";
+import { health, isSnapshot } from "./health.js";
 
 /** A stream begins with every row, so a larger scope is left to the poll. */
 const MOST_STREAMED_PODS = 5000;
@@ -23,7 +23,7 @@ export function keepCurrent(refresh, { stream, restMs = SHORTEST_REST_MS }, sign
   let hasTurn = true;
 
   async function connect() {
-    if (!stream || connection || !hasTurn || document.hidden) return;
+    if (!stream || connection || !hasTurn || document.hidden || isSnapshot()) return;
     connection = new AbortController();
     // However it ends, the next poll connects again, and the refresh reports what is wrong.
     await follow(stream, AbortSignal.any([signal, connection.signal]), ask).catch(() => {});
@@ -36,8 +36,7 @@ export function keepCurrent(refresh, { stream, restMs = SHORTEST_REST_MS }, sign
     else connection?.abort();
   }
 
-  function onStatus({ detail }) {
-    if (detail.source === "snapshot") return;
+  function onStatus() {
     ask();
     connect();
   }
@@ -46,7 +45,8 @@ export function keepCurrent(refresh, { stream, restMs = SHORTEST_REST_MS }, sign
   tabs.addEventListener("message", () => takeTurn(false), { signal });
   addEventListener("focus", () => takeTurn(true), { signal });
   document.addEventListener("visibilitychange", () => takeTurn(!document.hidden), { signal });
-  connect();
+  // Someone who is only passing through needs no stream.
+  setTimeout(connect, SHORTEST_REST_MS);
 }
 
 async function follow([path, parameters], signal, onChange) {

@@ -38,7 +38,7 @@ async function render(how) {
   if (how === "refine") announce(main.querySelector(".total, .empty, .notice")?.textContent);
 
   await settled(main);
-  if (!signal.aborted) keepCurrent(() => refresh(signal), pace, signal);
+  if (!signal.aborted) keepCurrent(() => refresh(signal, Boolean(error)), pace, signal);
 }
 
 async function attempt(signal, mayJump) {
@@ -50,11 +50,13 @@ async function attempt(signal, mayJump) {
 }
 
 /** Returns whether there was an answer. Without one, the last is left in place under a warning. */
-async function refresh(signal) {
+async function refresh(signal, hadFailed) {
   const { content, error } = await attempt(signal, false);
   if (signal.aborted) return false;
   if (error?.code === "unauthenticated") askForToken(error);
   else if (error && isPassing(error)) reportRefresh(error);
+  // Only a view that has loaded has a stream to follow.
+  else if (hadFailed && !error) render("refine");
   else {
     await update(content, signal);
     if (!signal.aborted) finish();

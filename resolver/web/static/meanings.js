@@ -20,10 +20,15 @@ export function meanings(pasted) {
   const text = pasted.slice(0, LONGEST).replace(/^[\s"'`]+|["'`,.;\s]+$/g, "");
   if (CGROUP.test(text)) return { keys: [{ cgroup: text }], names: [] };
   if (CONTAINER.test(text)) return { keys: [{ container: text.toLowerCase() }], names: [] };
-  const ip = (text.match(IPV4) ?? text.match(IPV6))?.slice(1).find(Boolean);
+  const ip = address(text);
   const uid = (text.match(UID) ?? text.match(STATIC_UID))?.[0].toLowerCase().replaceAll("_", "-");
   // A name may look like either, or hold a uid, as a PersistentVolume's does.
   return { keys: [ip && { ip }, uid && { uid }].filter(Boolean), names: names(text) };
+}
+
+function address(text) {
+  const ip = (text.match(IPV4) ?? text.match(IPV6))?.slice(1).find(Boolean);
+  return ip && URL.canParse(`http://${ip.includes(":") ? `[${ip}]` : ip}`) && ip;
 }
 
 function names(text) {

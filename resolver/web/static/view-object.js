@@ -77,6 +77,12 @@ export async function objectView(parameters, signal, mayJump) {
         card("Answer", summary(answer)),
         target &&
           card("Autoscaler target", later(targetVerdict(target, !isPod, parameters.for, signal))),
+        !target &&
+          !answer.provisional &&
+          card(
+            "Autoscaler target",
+            h("p", {}, "There is none: it has no well-known or scalable controller."),
+          ),
         target?.namespace && card("Autoscalers", later(autoscalersOf(target, signal))),
       ),
     ),

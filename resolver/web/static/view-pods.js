@@ -53,7 +53,7 @@ export function podTable(rows, whenEmpty, { withRoot = false } = {}) {
     Namespace: !withRoot && ((row) => namespaceLink("pods", row.namespace)),
     State: rows.some((row) => row.phase || row.terminating) && podState,
     Status: (row) => badge(row.status),
-    Workload: workloadOf,
+    Workload: (row) => [workloadOf(row), row.provisional && muted(" (provisional)")],
     Root: withRoot && ((row) => rootLink(row, podOf(row))),
   };
   return table(rows, columns, whenEmpty);

@@ -5,7 +5,7 @@ import { get, list } from "./api.js";
 import { h } from "./dom.js";
 import { failure, isPassing } from "./failure.js";
 import { meanings } from "./meanings.js";
-import { doubts } from "./namespaces.js";
+import { doubts, visibleNamespaces } from "./namespaces.js";
 import { paged } from "./pager.js";
 import { unchecked } from "./unchecked.js";
 import {
@@ -21,6 +21,8 @@ import {
   table,
 } from "./widgets.js";
 
+// As `crictl ps` and `docker ps` print it.
+const SHORT_ID = /^[0-9a-f]{12,13}$/;
 const FORMS = {
   web: "a name or any part of one, among the objects of watched kinds",
   "shop/web": "the same, in a namespace",
@@ -54,6 +56,9 @@ export async function searchView({ q = "", namespace, continue: token }, signal,
   const outages = [...byKey, ...byName].flatMap((each) => each.error ?? []).filter(isPassing);
   // With a part of the search not done, "nothing found" might not be so.
   if (outages.length && !found && !hits.length) throw outages[0];
+  const place = (await visibleNamespaces()).items.find(({ name }) =>
+    [name, `${name}/`].includes(q),
+  );
   const gaps = byName.find((each) => each.reply)?.reply.unchecked ?? [];
   const isFiltered = namespace && hits.some((each) => each.query.namespace === namespace);
   const widen = h(
@@ -73,10 +78,18 @@ export async function searchView({ q = "", namespace, continue: token }, signal,
       isFiltered ? widen : null,
     ),
     outages.map(failure),
+    place &&
+      h(
+        "p",
+        {},
+        "There is a namespace ",
+        h("a", { href: href("workloads", { namespace: place.name }) }, place.name),
+        ".",
+      ),
     unchecked(gaps, "Objects of these kinds were not searched."),
     found && matchTable([found]),
     results(hits),
-    !found && !hits.length && (await nothing(byKey, byName, signal)),
+    !found && !hits.length && !place && (await nothing(q, byKey, byName, signal)),
   ];
 }
 
@@ -106,8 +119,13 @@ async function matches(query, signal) {
   const { kind, q: name, namespace } = query;
   if (!kind || page.total || namespace?.includes(",")) return page;
   // An object of a kind that is not watched is read live, by its whole name.
-  const { object } = await get("resolve", { kind, name, namespace }, signal);
-  return { items: [{ ...object, exact: true }], total: 1, unchecked: [] };
+  try {
+    const { object } = await get("resolve", { kind, name, namespace }, signal);
+    return { items: [{ ...object, exact: true }], total: 1, unchecked: [] };
+  } catch (error) {
+    if (["not_found", "bad_request"].includes(error.code)) return page;
+    throw error;
+  }
 }
 
 function results(hits) {
@@ -142,12 +160,11 @@ function matchTable(rows) {
   return table(rows, columns, "No more matches.");
 }
 
-async function nothing(byKey, byName, signal) {
+async function nothing(text, byKey, byName, signal) {
   // That `shop` is no kind is news only if it is no namespace either.
   const answered = byName.filter((each) => each.reply);
   const typos = byKey.length ? [] : await doubts(answered[0]?.query.namespace, signal);
-  const isTelling = ({ error }) =>
-    error.code !== "not_found" && (error.code !== "bad_request" || byName.length === 1);
+  const isTelling = ({ error }) => error.code !== "bad_request" || byName.length === 1;
   const causes = byKey.length ? byKey : byName.filter((each) => each.error).filter(isTelling);
   const form = ([example, meaning]) => [h("dt", {}, h("code", {}, example)), h("dd", {}, meaning)];
   return [
@@ -155,6 +172,7 @@ async function nothing(byKey, byName, signal) {
       "plain",
       "Nothing found",
       causes.map(({ error }) => h("p", {}, sentence(error.message))),
+      SHORT_ID.test(text) && h("p", {}, "A container is found only by its whole id, of 64 digits."),
     ),
     typos,
     h("h2", {}, "What you can search for"),

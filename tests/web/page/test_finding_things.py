@@ -77,8 +77,11 @@ def test_a_miss_is_explained(page, service, cases):
     expect(page.locator(".notice")).to_have_text("Nothing found")
     search(page, "operator-without-scael/logs")
     expect(page.locator(".notice.warn")).to_contain_text("There is no namespace")
+    search(page, "daemonset/")
+    expect(page.locator("main")).to_contain_text("There is a namespace daemonset.")
     search(page, "10.0.0.1")
     expect(page.locator(".notice.plain")).to_contain_text("needs --pod-state")
+    expect(page.locator(".notice.plain")).not_to_contain_text("pod=")
 
 
 def test_a_root_is_a_link(page, service):
