@@ -1,6 +1,7 @@
 """The demo's workloads, live in a sandbox or as a bundled dump."""
 
 from collections import Counter
+from hashlib import sha256
 from pathlib import Path
 
 import yaml
@@ -46,6 +47,24 @@ def create_sample(sandbox: Sandbox) -> None:
         return wanted <= Counter(pod["metadata"].get("labels", {}).get("app") for pod in pods)
 
     wait_for(pods_exist, "the controllers to create the sample's pods")
+    for number, pod in enumerate(sandbox.api.list("v1", "Pod"), start=1):
+        path = "/api/v1/namespaces/{namespace}/pods/{name}/status".format(**pod["metadata"])
+        is_ready = pod["metadata"]["name"] not in sample["unready"]
+        sandbox.api.request("PATCH", path, {"status": _running(pod, f"10.0.0.{number}", is_ready)})
+
+
+def _running(pod: Object, ip: str, is_ready: bool) -> Object:
+    """A made-up status, since there is no kubelet to write one."""
+    container = pod["spec"]["containers"][0]
+    container_id = f"containerd://{sha256(pod['metadata']['uid'].encode()).hexdigest()}"
+    state = {"name": container["name"], "image": container["image"], "ready": is_ready}
+    return {
+        "phase": "Running",
+        "conditions": [{"type": "Ready", "status": str(is_ready)}],
+        "podIP": ip,
+        "podIPs": [{"ip": ip}],
+        "containerStatuses": [state | {"containerID": container_id}],
+    }
 
 
 def dump_sample(sandbox: Sandbox) -> list[Object]:

@@ -9,6 +9,9 @@ kinds:
   - {group: autoscaling.k8s.io, kind: VerticalPodAutoscaler}
   - {group: keda.sh, kind: ScaledObject, version: v1alpha1}
 
+# Every pod is given the status of a running one, and all but these are ready.
+unready: [db-1]
+
 # These are deleted at the end, and a finalizer keeps them from going.
 deleted: [Cluster/archive, PersistentVolumeClaim/data-archive-0]
 
