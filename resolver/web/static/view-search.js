@@ -171,7 +171,7 @@ async function nothing(text, byKey, byName, signal) {
     notice(
       "plain",
       "Nothing found",
-      causes.map(({ error }) => h("p", {}, sentence(error.message))),
+      causes.map(({ error, query }) => h("p", {}, causeOf(error, query))),
       SHORT_ID.test(text) && h("p", {}, "A container is found only by its whole id, of 64 digits."),
     ),
     typos,
@@ -179,3 +179,9 @@ async function nothing(text, byKey, byName, signal) {
     h("dl", { class: "card facts" }, Object.entries(FORMS).map(form)),
   ];
 }
+
+/** The service's own refusal goes on about the parameters of its route. */
+const causeOf = (error, { ip, container }) =>
+  error.code === "bad_request" && (ip || container)
+    ? "To find a pod by its IP or container, the service needs --pod-state."
+    : sentence(error.message);

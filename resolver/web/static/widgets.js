@@ -30,7 +30,7 @@ export const count = (number, noun, plural = `${noun}s`) =>
 
 /** The service's errors are phrases. */
 export const sentence = (text) =>
-  text.replace(/^(?!kube-resolver|ip )./, (first) => first.toUpperCase()).replace(/[^.]$/, "$&.");
+  text.replace(/^(?!kube-resolver)./, (first) => first.toUpperCase()).replace(/[^.]$/, "$&.");
 
 export const fullName = ({ namespace, name }) => (namespace ? `${namespace}/${name}` : name);
 

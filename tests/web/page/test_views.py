@@ -135,7 +135,7 @@ def test_paging_and_shareable_addresses(page, service, sandbox, namespace):
 
 
 def test_a_snapshot_under_a_path_prefix(page, serve):
-    service = serve("--snapshot", SAMPLE_SNAPSHOT)
+    service = serve("--snapshot", SAMPLE_SNAPSHOT, "--pod-state")
     prefix = f"{service.url}/some/proxy/"
 
     def forward(route):
@@ -147,6 +147,7 @@ def test_a_snapshot_under_a_path_prefix(page, serve):
     page.route("**/*", forward)
     page.goto(prefix)
     expect(page.get_by_role("status")).to_contain_text("Snapshot")
+    expect(column(page, "Ready")).to_contain_text(["2/2", "1/2"])
     link(page, "checkout").click()
     expect_graph(page, ("Rollout", "checkout", "controller", "root", "this object"))
     assert page.url.startswith(prefix)
