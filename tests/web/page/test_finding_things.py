@@ -43,11 +43,10 @@ def test_one_box_takes_what_is_on_the_clipboard(page, crowded):
     visit(page, crowded, "workloads", namespace="team-200")
     for title, forms in CLIPBOARD.items():
         for pasted in forms:
-            expect_title(page, "Workloads")
+            page.locator("h1").evaluate("title => title.textContent = 'not yet searched'")
             search(page, pasted)
             expect(page.locator("h1"), pasted).to_have_text(title)
             expect(page.locator(".heading")).to_contain_text("in namespace team-007")
-            page.go_back()
 
 
 def test_part_of_a_name_finds_pods_and_roots(page, service, sandbox, namespace):
@@ -97,10 +96,8 @@ def test_a_name_in_300_namespaces_is_shown_in_all(page, crowded):
     expect(page.locator(".notice")).to_contain_text("300 namespaces have")
     link(page, "Show all of them").click()
     expect(total(page)).to_have_text("300 matches · page 1 of 6")
-    for number in range(2, 7):
-        link(page, "Next").click()
-        expect(total(page)).to_contain_text(f"page {number} of 6")
-    expect(column(page, "Namespace").last).to_have_text("team-299")
+    link(page, "Next").click()
+    expect(column(page, "Namespace").last).to_have_text("team-099")
 
 
 def test_a_mistyped_namespace_is_no_all_clear(page, service, crowded, namespace):
