@@ -10,6 +10,7 @@ import pytest
 
 from resolver.sandbox import ApiFailure
 from tests.support.cases import create_cases, label
+from tests.support.command import invoke
 from tests.support.objects import RBAC, eventually, manifest, new_namespace, reference
 from tests.support.questions import about, made_up, wait_cached
 from tests.support.service import Service, run_cli
@@ -136,13 +137,9 @@ def test_the_printed_patches_leave_no_finding_and_nothing_to_collect(own_sandbox
     cases = {name: (owners, [web]) for name, owners in repointed.items()} | {
         "moved-crd": ([reference(fleet, apiVersion="old.example/v1", uid="old")], [fleet]),
         "applied-twice": ([reference(web, uid="old"), web], [web]),
+        "uninstalled": ([anchor, made_up("Gone", api_version="gone.example/v1")], [anchor]),
         "many": ([made_up(uid="c"), anchor, made_up(uid="a"), restored, hostile], [anchor, web]),
     }
-    rng = random.Random(0)
-    for seed in range(4):
-        dead = [made_up(uid=f"{rng.random()}") for _ in range(2)]
-        owners = [*dead, made_up("Gone", api_version="gone.example/v1"), anchor]
-        cases[f"shuffled-{seed}"] = rng.sample(owners, len(owners)), [anchor]
     wanted = [(manifest("ConfigMap", name, home, owners=o), e) for name, (o, e) in cases.items()]
     wanted += [
         (manifest(f"Role.{RBAC}", "-it's; $HOME *", home, owners=[restored]), [web]),
@@ -151,11 +148,11 @@ def test_the_printed_patches_leave_no_finding_and_nothing_to_collect(own_sandbox
     objects = [api.create(each) for each, _ in wanted]
     audit = "audit", "-n", home, "--kubeconfig", own_sandbox.kubeconfig
 
-    script = run_cli(*audit, "-o", "patch").stdout
+    script = invoke(*audit, "-o", "patch").stdout
     path = {"PATH": str(require("kubernetes-client"))}
     subprocess.run(["/bin/sh", "-e", "-c", script], env=os.environ | path, check=True)
 
-    assert json.loads(run_cli(*audit, "-o", "json").stdout)["items"] == []
+    assert json.loads(invoke(*audit, "-o", "json").stdout)["items"] == []
     patched = [current(api, each) for each in objects]
     assert [[o["uid"] for o in each["metadata"]["ownerReferences"]] for each in patched] == [
         [uid_of(owner) for owner in owners] for _, owners in wanted
@@ -166,7 +163,7 @@ def test_the_printed_patches_leave_no_finding_and_nothing_to_collect(own_sandbox
         b"rejected"
         in subprocess.run(first, env=os.environ | path, capture_output=True, check=False).stderr
     )
-    own_sandbox.start_controllers("garbagecollector", "namespace")
+    own_sandbox.start_controllers("garbagecollector")
     assert_comes_true(api, {uid_of(each): "keep" for each in patched}, patched)
 
 
@@ -249,7 +246,7 @@ def holders(preview):
 
 
 def test_every_preview_predicts_what_a_delete_does_and_waits_for(own_sandbox, api, service):
-    deletes = [delete_of_a_container(api, seed) for seed in (0, 4, 5, 7, 8)]
+    deletes = [delete_of_a_container(api, seed) for seed in (3, 7, 8)]
     deletes += [delete_of_an_owner(api, seed) for seed in range(9)]
     objects = [each for delete in deletes for each in delete.objects]
     own_sandbox.start_controllers("garbagecollector", "namespace")

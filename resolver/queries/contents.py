@@ -16,6 +16,7 @@ from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex
 from resolver.kube.errors import ApiError
 from resolver.model import Unchecked
+from resolver.model.terms import UnknownReason
 from resolver.queries.coverage import gaps_of, unchecked_kinds
 
 _TOO_SLOW = Unknown("unavailable", "Listing it took too long; try again, or --watch it.")
@@ -148,7 +149,10 @@ class Contents:
         resource = defined_resource(cluster.discovery.mapper, crd)
         if resource is None:
             message = f"The kind that {crd.name} defines was not found, so no instance was read."
-            return [Unchecked(crd.name.partition(".")[2], "*", "unavailable", message)]
+            reason: UnknownReason = (
+                "not_in_snapshot" if cluster.mode == "snapshot" else "unavailable"
+            )
+            return [Unchecked(crd.name.partition(".")[2], "*", reason, message)]
         name = resource.api_version, resource.kind.kind
         if resource.kind not in self._listed:
             missed = await gaps_of(self._reader, resource, (), cluster.failures())

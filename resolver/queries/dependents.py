@@ -26,6 +26,7 @@ async def dependents(reader: Reader, request: DependentsRequest) -> DependentLis
     cluster = reader.cluster
     top = await _locate(reader, request)
     cascade = effective_cascade(top, request.cascade)
+    await cluster.discovery.refresh_unless_recent()  # A new CRD's kind may not be known yet.
     reach = Reach(reader, top, cascade)
     collector = await reach.explore()
     holds = await _holds(top, reach, collector)

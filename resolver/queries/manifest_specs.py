@@ -6,11 +6,12 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
+from resolver.graph.containers import CRD
 from resolver.graph.kinds import WELL_KNOWN, group_kind
 from resolver.graph.scaling import AUTOSCALERS
 from resolver.kube.selectors import field_at, list_at, text_at
 from resolver.snapshot import DumpedObject, InputError
-from resolver.snapshot.crd import CRD, Definition
+from resolver.snapshot.crd import Definition
 
 
 class _WithSpec(Struct):

@@ -6,6 +6,7 @@ from typing import Any, TypedDict
 import msgspec
 from msgspec import Raw, Struct
 
+from resolver.graph.containers import CRD
 from resolver.graph.kinds import POD, WELL_KNOWN, GroupKind, Resource, group_kind
 from resolver.graph.records import Record
 from resolver.graph.scaling import Selector
@@ -15,7 +16,7 @@ from resolver.kube.projection import Projection
 from resolver.kube.selectors import well_known_selector
 from resolver.snapshot.builtin_kinds import BUILTIN
 from resolver.snapshot.coverage import FileCoverage
-from resolver.snapshot.crd import CRD, Definition, Scale
+from resolver.snapshot.crd import Definition, Scale
 from resolver.snapshot.errors import InputError
 from resolver.snapshot.files import File
 from resolver.snapshot.items import DumpedObject, EmptyList, Kindless

@@ -4,8 +4,6 @@ from msgspec import Struct, field
 
 from resolver.graph.kinds import GroupKind, Resource
 
-CRD = GroupKind("apiextensions.k8s.io", "CustomResourceDefinition")
-
 
 class Scale(Struct, rename="camel"):
     """Where /scale finds its values in an object."""

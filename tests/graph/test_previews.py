@@ -168,6 +168,7 @@ def test_a_crd_whose_instances_were_not_dumped_says_so(dump):
     done = invoke("tree", "crd/queues.example.org", "--cascade=orphan", "--snapshot", dump(crd))
 
     assert "Every instance of queues.example.org is deleted, but" in done.stdout
+    assert done.returncode == 0
     assert "ignores cascade=orphan" in done.stdout
 
 
