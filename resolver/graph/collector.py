@@ -1,5 +1,6 @@
 """What Kubernetes' garbage collector will do to an object."""
 
+from collections.abc import Mapping
 from typing import Literal
 
 from msgspec import Struct
@@ -45,6 +46,7 @@ _NEEDED_VERBS = frozenset({"list", "watch", "delete"})
 
 # Far above any real chain, and far below Python's recursion limit.
 _MAX_ANCESTORS = 128
+_NONE: Mapping[Reference, Verdict] = {}
 
 
 class Deletion(Struct, frozen=True):
@@ -88,7 +90,10 @@ class Collector:
         self.stalled: set[str] = set()
         """The uids of those with a reference that the collector fails on."""
 
-    def fate(self, subject: Vertex | Owner, depth: int = 0) -> Fate:
+    def fate(
+        self, subject: Vertex | Owner, depth: int = 0, judged: Mapping[Reference, Verdict] = _NONE
+    ) -> Fate:
+        """`judged` are verdicts on its references that the caller has already."""
         record = subject.record
         if known := self._fates.get(record.uid):
             return known
@@ -101,7 +106,9 @@ class Collector:
             return "unknown"
         # Meeting this object again on the way up means a cycle, whose members keep each other.
         self._fates[record.uid] = "keep"
-        standings = {self._standing(record, each, depth) for each in record.owners}
+        standings = {
+            self._standing(record, each, depth, judged.get(each)) for each in record.owners
+        }
         if standings & {"waiting", "racing"}:
             self._awaited.add(record.uid)
         if "stalls" in standings:
@@ -129,11 +136,13 @@ class Collector:
         fates = deletion.namespaces.get(record.namespace), deletion.kinds.get(record.kind)
         return "delete" if "delete" in fates else "unknown" if "unknown" in fates else "keep"
 
-    def _standing(self, child: Record, reference: Reference, depth: int) -> _Standing:
+    def _standing(
+        self, child: Record, reference: Reference, depth: int, verdict: Verdict | None
+    ) -> _Standing:
         deletion = self._deletion
         if deletion and deletion.cascade == "orphan" and reference.uid == deletion.uid:
             return "orphaning"  # It goes by the uid alone, so no fault of the reference matters.
-        verdict = judge(self._view, child, reference)
+        verdict = verdict or judge(self._view, child, reference)
         if isinstance(verdict, Fault) and verdict.reason in ("unknown_kind", "namespaced_owner"):
             return "stalls"
         resource = self._view.resource(reference)

@@ -78,7 +78,7 @@ def _inspect(view: View, subject: Vertex, references: tuple[Reference, ...]) -> 
     verdicts = [(reference, judge(view, record, reference)) for reference in references]
     owners = [verdict.record for _, verdict in verdicts if isinstance(verdict, Owner)]
     on_cycle, is_deep = climb(view, record, owners)
-    collector, inspection = Collector(view), Inspection()
+    collector, inspection, judged = Collector(view), Inspection(), dict(verdicts)
     for index, (reference, verdict) in enumerate(verdicts):
         reason: Reason
         if isinstance(verdict, Unread):
@@ -95,7 +95,7 @@ def _inspect(view: View, subject: Vertex, references: tuple[Reference, ...]) -> 
         else:
             continue
         other = verdict.other if isinstance(verdict, Fault) else None
-        fate = collector.fate(subject)
+        fate = collector.fate(subject, judged=judged)
         inspection.findings.append(Flaw(subject, reference, reason, fate, other, index))
     return inspection
 

@@ -35,7 +35,9 @@ def repairs(
     Each patch applies by itself, and all do in turn if the last reference's goes first.
     """
     subject = flaws[0].subject.record
-    meant = [candidates.meant_by(subject, f.reference) if f.reference else None for f in flaws]
+    # A missing owner has been sought by its name and by its uid already.
+    sought = [None if each.reason == "owner_missing" else each.reference for each in flaws]
+    meant = [candidates.meant_by(subject, each) if each else None for each in sought]
     below, _ = climb(view, subject, [each.vertex.record for each in meant if each])
     collector = Collector(view)
     living = _living_owner(view, collector, target, {flaw.index for flaw in flaws})
