@@ -40,7 +40,7 @@ def test_every_line_that_the_demo_prints_works_and_ctrl_c_leaves_nothing(has_clu
                 assert line, said
                 said += line
             children = psutil.Process(demo.pid).children()
-            resolved, workloads, target, audit = (
+            resolved, workloads, target, audit, autoscalers = (
                 json.load(urlopen(url)) for url in re.findall(r"curl '(.*)'", said)
             )
             tree = subprocess.check_output(re.search(r"\S+ tree .*", said)[0].split())
@@ -53,6 +53,7 @@ def test_every_line_that_the_demo_prints_works_and_ctrl_c_leaves_nothing(has_clu
         w["kind"] for w in workloads["items"]
     }
     assert len({finding["reason"] for finding in audit["items"]}) >= 3
+    assert any(row["problems"] for row in autoscalers["items"])
     assert b"would be deleted" in tree
     assert ("bundled snapshot" in said) != has_cluster
     assert not [child for child in children if child.is_running()]

@@ -16,7 +16,11 @@ ON_THE_SAMPLE = ("--snapshot", SAMPLE_SNAPSHOT)
 def imported_by(*args):
     done = run_cli(*args, env={"PYTHONPROFILEIMPORTTIME": 1})
     assert done.returncode == 0, done.stderr
-    return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
+    return modules_in(done.stderr)
+
+
+def modules_in(profile):
+    return {line.rpartition("|")[2].strip() for line in profile.splitlines()}
 
 
 def test_help_loads_no_client():
@@ -31,6 +35,14 @@ def test_one_answer_loads_only_what_it_needs(sandbox, cases):
 
     assert "resolver.queries.resolve" in modules
     assert not {"aiohttp.web", "rich", "structlog", "resolver.snapshot"} & modules
+
+
+def test_the_service_loads_only_what_it_needs(sandbox, serve):
+    service = serve("--kubeconfig", sandbox.kubeconfig, env={"PYTHONPROFILEIMPORTTIME": 1})
+
+    modules = modules_in(service.log_text)
+    assert "structlog" in modules
+    assert not {"rich.console", "resolver.snapshot"} & modules
 
 
 def test_the_plugin_colours_and_shows_progress_on_a_terminal():
