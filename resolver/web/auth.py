@@ -13,7 +13,7 @@ from resolver.cluster.caller import Caller
 from resolver.cluster.fair_queue import Flow
 from resolver.cluster.rate_limiter import Clock, RateLimiter, TokenBucket
 from resolver.cluster.tasks import SingleFlight, Tasks
-from resolver.graph.kinds import Resource
+from resolver.graph.kinds import NAMESPACE, Resource
 from resolver.kube.errors import ApiError, Forbidden
 from resolver.kube.reviews import NonResource, Reviews, Right, User
 from resolver.logger import log
@@ -181,6 +181,8 @@ class KubernetesCaller(Caller):
 
     async def may(self, verb: str, resource: Resource, namespace: str, name: str = "") -> bool:
         authenticator, session = self._authenticator, self._session
+        if resource.kind == NAMESPACE.kind:  # The API server counts a Namespace as inside itself.
+            namespace = name or namespace
         right = partial(Right, verb, resource.kind.group, resource.plural)
         rights = [right(namespace, "")]
         if namespace and authenticator.has_asked_before(session):

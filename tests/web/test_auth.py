@@ -168,6 +168,16 @@ def test_a_role_may_name_its_objects(sandbox, guarded, world):
     granted.revoke()
 
 
+def test_a_role_may_grant_its_own_namespace(sandbox, guarded, namespace):
+    rule = {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get"]}
+    grant(sandbox.api, "bob", [rule], namespace)
+
+    def status(name):
+        return guarded.get("/dependents", bearer(sandbox, "bob"), kind="ns", name=name).status
+
+    assert (status(namespace), status("default")) == (200, 403)
+
+
 def test_addresses_and_containers_tell_a_tenant_nothing_of_others(sandbox, guarded, world):
     theirs = world.hidden[2]
     report(sandbox.api, theirs, ip="10.9.9.9", container="hidden")
