@@ -9,8 +9,12 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import distributions
 from pathlib import Path
 from typing import Any
+
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from benchmarks.errors import InvalidRun
 
@@ -56,6 +60,7 @@ def checked_out(commit: str | None) -> Iterator[Program]:
         if commit:
             git("archive", f"--output={folder / 'source.tar'}", commit, "resolver")
             subprocess.run(["tar", "-xf", "source.tar"], cwd=folder, check=True)
+            _install_what_differs(git("show", f"{commit}:requirements/runtime.txt"), folder)
         else:
             compiled = shutil.ignore_patterns("__pycache__")
             shutil.copytree(ROOT / "resolver", folder / "resolver", ignore=compiled)
@@ -64,6 +69,20 @@ def checked_out(commit: str | None) -> Iterator[Program]:
         if not Path(found).is_relative_to(folder):
             raise InvalidRun(f"{found} would be measured in place of the copy in {folder}")
         yield program
+
+
+def _install_what_differs(lock: str, folder: Path) -> None:
+    """A commit runs with its own locked dependencies, where they are not the installed ones."""
+    installed = {canonicalize_name(each.name): each.version for each in distributions()}
+    pins = (Requirement(line.strip(" \\")) for line in lock.splitlines() if line[:1].isalnum())
+    differing = [
+        str(pin)
+        for pin in pins
+        if pin.marker is None or pin.marker.evaluate()
+        if installed.get(canonicalize_name(pin.name), "0") not in pin.specifier
+    ]
+    if differing:
+        HARNESS.output("-m", "pip", "install", "--no-deps", "--target", folder, *differing)
 
 
 def git(*arguments: str) -> str:

@@ -98,9 +98,8 @@ def _exit_status(result: Result, strict: bool) -> int:
     if strict and (result.unchecked or result.incomplete):
         raise Failure("the answer is not complete, and --strict was given")
     # A kind that is forbidden stays so, and the user knows. One that failed today is a surprise.
-    failed = [each for each in result.unchecked if each.reason == "unavailable"]
-    if failed and not result.status:
-        first = failed[0]
-        what = first.api_version if first.kind == "*" else first.kind
-        raise Failure(f"the answer is not complete: {what} could not be read. {first.message}")
+    for each in result.unchecked:
+        if each.reason == "unavailable":
+            what = each.api_version if each.kind == "*" else each.kind
+            terminal.note(printable(f"warning: {what} was not checked. {each.message}"))
     return result.status

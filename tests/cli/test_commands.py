@@ -224,7 +224,7 @@ def test_strict_turns_an_incomplete_answer_into_a_failure(cases):
 
 
 @pytest.mark.parametrize("args", [["audit"], ["tree", "deploy/web", "-o", "json"]])
-def test_a_list_that_keeps_failing_is_no_all_clear(cli, monkeypatch, args):
+def test_a_list_that_keeps_failing_is_a_warning_and_fails_a_strict_gate(cli, monkeypatch, args):
     real = Api.list
 
     async def throttled(api, resource, *rest):
@@ -235,8 +235,9 @@ def test_a_list_that_keeps_failing_is_no_all_clear(cli, monkeypatch, args):
     monkeypatch.setattr(Api, "list", throttled)
     done = cli(*args)
 
-    assert (done.returncode, "Secret" in done.stdout) == (2, True)
-    assert "not complete: Secret could not be read" in done.stderr
+    assert (done.returncode, "Secret" in done.stdout) == (0, True)
+    assert "warning: Secret was not checked" in done.stderr
+    assert cli(*args, "--strict").returncode == 2
 
 
 def test_the_request_timeout(sandbox, tmp_path):
