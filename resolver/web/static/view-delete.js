@@ -19,6 +19,7 @@ import {
   kindAndLink,
   muted,
   notice,
+  objectLink,
   table,
   textFilter,
 } from "./widgets.js";
@@ -31,7 +32,7 @@ const OUTCOMES = {
   keep: ["would stay", "good"],
   unknown: ["unknown", "plain"],
 };
-const TIES = { namespace: "in ", definition: "defined by " };
+const TIES = { namespace: "its Namespace", definition: "its CRD" };
 
 export async function deleteView(parameters, signal) {
   const { cascade, q, continue: token } = parameters;
@@ -46,7 +47,8 @@ export async function deleteView(parameters, signal) {
     Dependent: (row) => kindAndLink(row.object),
     Namespace: !object.namespace && ((row) => row.object.namespace ?? muted("none")),
     Outcome: (row) => badge(...OUTCOMES[row.gc]),
-    Owner: (row) => [row.via in TIES && muted(TIES[row.via]), kindAndLink(row.owner)],
+    Owner: (row) =>
+      row.via in TIES ? objectLink(row.owner, TIES[row.via]) : kindAndLink(row.owner),
     Depth: (row) => row.depth,
   };
   const none = q ? "No dependents match." : "Nothing that was checked depends on it.";

@@ -57,7 +57,7 @@ def test_a_crd_takes_its_instances_along(page, service):
     link(page, "Preview a delete").click()
     row = page.get_by_role("row").filter(has_text="operator-without-scale").first
     expect(row).to_contain_text("Kibana logs")
-    expect(row).to_contain_text("defined by CustomResourceDefinition")
+    expect(row).to_contain_text("its CRD")
 
 
 def test_the_copied_patch_repairs_a_finding_whatever_the_name(page, service, sandbox, namespace):
