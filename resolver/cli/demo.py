@@ -39,7 +39,9 @@ def run_demo(address: Address, version: str | None) -> None:
             origin = Origin(snapshot=str(SAMPLE_SNAPSHOT))
         except SandboxError as error:
             raise Failure(str(error)) from None
-        settings = SettingsKeywords(watch="PersistentVolumeClaim", pod_state=True, autoscalers=True)
+        settings = SettingsKeywords(
+            watch="ConfigMap,PersistentVolumeClaim", pod_state=True, autoscalers=True
+        )
         serve(origin, settings, Front(address), partial(_invite, origin))
 
 
