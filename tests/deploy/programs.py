@@ -13,6 +13,7 @@ from tests.support.tools import KUBERNETES_VERSION, require, unavailable
 DEPLOY = Path(__file__).parents[2] / "deploy"
 CHART = DEPLOY / "chart"
 RULE_FILES = [CHART / "files" / "alerts.yaml", CHART / "files" / "recording-rules.yaml"]
+STRAY_AUTOSCALER = Path(__file__).with_name("stray-autoscaler.yaml")
 NAME = "kube-resolver"
 
 

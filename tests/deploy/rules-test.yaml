@@ -84,6 +84,8 @@ tests:
       - {series: 'kube_resolver_findings{reason="owner_missing", severity="error"}', values: 0x9 40x9 0x40}
       - {series: 'kube_resolver_findings{reason="unowned", severity="info"}', values: 7x60}
       - {series: 'kube_resolver_audit_unconfirmed{instance="a"}', values: 900x19 0x40}
+      - {series: 'kube_resolver_autoscaler_problems{kind="ScaledObject", reason="target_missing", severity="error"}', values: 0x9 1x4 0x45}
+      - {series: 'kube_resolver_autoscaler_problems{kind="ScaledObject", reason="no_pods", severity="warning"}', values: 3x60}
     promql_expr_test:
       - expr: count_over_time(ALERTS{alertstate="firing"}[1h])
         eval_time: 1h
@@ -101,6 +103,8 @@ tests:
       - {series: 'kube_resolver_findings{instance="a", reason="cycle", severity="error"}', values: 2x60}
       - {series: 'kube_resolver_findings{instance="b", reason="cycle", severity="error"}', values: 2x60}
       - {series: 'kube_resolver_audit_unconfirmed{instance="a"}', values: 900x60}
+      - {series: 'kube_resolver_autoscaler_problems{instance="a", kind="ScaledObject", reason="duplicate", severity="error"}', values: 2x60}
+      - {series: 'kube_resolver_autoscaler_problems{instance="b", kind="ScaledObject", reason="duplicate", severity="error"}', values: 2x60}
     promql_expr_test:
       - expr: count by (alertname) (ALERTS{alertstate="firing"})
         eval_time: 1h
@@ -112,6 +116,7 @@ tests:
           - {labels: '{alertname="KubeResolverLiveReadsThrottled"}', value: 1}
           - {labels: '{alertname="KubeResolverBrokenReferences"}', value: 1}
           - {labels: '{alertname="KubeResolverAuditUnconfirmed"}', value: 1}
+          - {labels: '{alertname="KubeResolverAutoscalerProblems"}', value: 1}
     alert_rule_test:
       - alertname: KubeResolverErrors
         eval_time: 1h

@@ -9,7 +9,16 @@ import pytest
 
 import resolver
 from tests.deploy.kubelet import first_container, pod_spec, run_pod, token_of
-from tests.deploy.programs import CHART, DEPLOY, NAME, by_kind, helm, kubectl, objects
+from tests.deploy.programs import (
+    CHART,
+    DEPLOY,
+    NAME,
+    STRAY_AUTOSCALER,
+    by_kind,
+    helm,
+    kubectl,
+    objects,
+)
 from tests.support.objects import RBAC, eventually, grant, manifest, new_namespace
 from tests.support.questions import bearer, made_up
 from tests.support.service import run_cli
@@ -170,6 +179,7 @@ def namespaced(cluster, tmp_path_factory):
         "namespaces": [shop, bank],
         "rbac": {"extraKinds": [{"apiGroups": ["example.com"], "resources": ["widgets"]}]},
         "port": 10250,
+        "autoscalers": True,
         "tokenAudiences": ["resolver", "https://kubernetes.default.svc"],
         "authorizeMetrics": True,
         "monitoring": {"scrapers": [{"namespace": bank, "name": "prometheus"}]},
@@ -214,14 +224,15 @@ def test_only_a_scraper_with_the_right_audience_gets_metrics(cluster, namespaced
 
 
 def test_the_webhook_warns_with_a_certificate_kept_across_upgrades(cluster, namespaced):
-    def warnings(obj):
-        stdin = json.dumps(obj)
-        return kubectl("create", "--dry-run=server", "-f-", cluster=cluster, stdin=stdin).stderr
+    def warnings(text):
+        flags = ("--dry-run=server", "-n", namespaced.shop, "-f-")
+        return kubectl("create", *flags, cluster=cluster, stdin=text).stderr
 
     orphan = manifest("Pod", "orphan", namespaced.shop, controller=made_up(name="long-gone"))
     cluster.api.create(namespaced.webhook)
     try:
-        eventually(lambda: "long-gone" in warnings(orphan))
+        eventually(lambda: "long-gone" in warnings(json.dumps(orphan)))
+        assert "renamed" in warnings(STRAY_AUTOSCALER.read_text())
     finally:
         cluster.api.delete(namespaced.webhook)
 

@@ -8,7 +8,15 @@ from urllib.parse import urlencode
 import pytest
 
 from resolver.sandbox.process import Process, free_ports
-from tests.deploy.programs import CHART, RULE_FILES, assert_query, promtool_test, selector
+from tests.deploy.programs import (
+    CHART,
+    RULE_FILES,
+    STRAY_AUTOSCALER,
+    assert_query,
+    kubectl,
+    promtool_test,
+    selector,
+)
 from tests.support.objects import eventually, manifest
 from tests.support.questions import create_chain, made_up
 from tests.support.tools import require
@@ -102,7 +110,8 @@ def test_a_real_prometheus_feeds_the_rules_and_the_dashboard(sandbox, namespace,
     create_chain(sandbox.api, namespace)
     sandbox.api.create(manifest("ReplicaSet.apps", "orphan", namespace, controller=made_up()))
     sandbox.api.create(manifest("Pod", "bare", namespace))
-    flags = ("--kubeconfig", sandbox.kubeconfig, "--namespace", namespace)
+    kubectl("create", "-n", namespace, "-f", STRAY_AUTOSCALER, cluster=sandbox)
+    flags = ("--kubeconfig", sandbox.kubeconfig, "--namespace", namespace, "--autoscalers")
     query = prometheus(serve(*flags))
 
     eventually(lambda: len(query("kube_resolver_pod_owner")) == 4, timeout=60)

@@ -68,3 +68,13 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} has not confirmed the references of {{ $value }} objects."
           description: Its count of findings may be too low. Its /audit says what is unchecked.
+
+      # A target may come a little after its autoscaler.
+      - alert: KubeResolverAutoscalerProblems
+        expr: max by (cluster, kind, reason) (kube_resolver_autoscaler_problems{severity="error"}) > 0
+        for: 15m
+        labels:
+          severity: warning
+        annotations:
+          summary: "Autoscalers that cannot work ({{ $labels.kind }}, {{ $labels.reason }}): {{ $value }}."
+          description: "`kube-resolver autoscalers -A` says what to write instead."
