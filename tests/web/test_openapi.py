@@ -35,6 +35,8 @@ def test_generated_requests(described):
         )
         @settings(max_examples=25, suppress_health_check=list(HealthCheck))
         def fits(case):
+            if isinstance(case.query, dict):
+                case.query.pop("watch", None)  # A stream never ends.
             case.call_and_validate(checks=CHECKS)
 
         fits()
