@@ -14,7 +14,7 @@ from resolver.cluster.rate_limiter import Clock
 from resolver.cluster.reader import FRESH, RECENT, Reader
 from resolver.cluster.settings import Settings, SettingsKeywords
 from resolver.graph.findings import Flaw
-from resolver.graph.label_selector import LabelSelector
+from resolver.graph.label_selectors import LabelSelector
 from resolver.kube.api import Api
 from resolver.kube.client import RestClient
 from resolver.kube.metadata import ObjectMeta

@@ -6,6 +6,8 @@ from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
+from resolver.model.errors import BadRequest
+
 _NAME = r"[A-Za-z0-9](?:[-\w.]{0,61}[A-Za-z0-9])?"
 _DNS_LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 _KEY = re.compile(rf"(?:(?=[^/]{{1,253}}/){_DNS_LABEL}(?:\.{_DNS_LABEL})*/)?{_NAME}", re.ASCII)
@@ -56,6 +58,24 @@ def parse_selector(text: str) -> Requirements | None:
 
 def selects(requirements: Requirements, labels: Mapping[str, str]) -> bool:
     return all(each.admits(labels.get(each.key)) for each in requirements)
+
+
+class LabelSelector:
+    """One that a user typed."""
+
+    def __init__(self, text: str) -> None:
+        requirements = parse_selector(text)
+        if not requirements:
+            raise BadRequest(
+                f"{text!r} is not a label selector, such as app=web, app!=web, app in (web,db), "
+                "app or !app"
+            )
+        self.text = text
+        self.keys = tuple(each.key for each in requirements)
+        self._requirements = requirements
+
+    def matches(self, labels: Mapping[str, str]) -> bool:
+        return selects(self._requirements, labels)
 
 
 def _requirement(term: re.Match[str]) -> Requirement | None:

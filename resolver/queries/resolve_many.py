@@ -16,7 +16,7 @@ from resolver.cluster.names import find_kind, optional_namespace
 from resolver.cluster.reader import Reader
 from resolver.cluster.settings import several
 from resolver.graph.kinds import NODE, Resource
-from resolver.graph.label_selector import LabelSelector
+from resolver.graph.label_selectors import LabelSelector
 from resolver.graph.records import Record, Reference
 from resolver.graph.walk import Vertex
 from resolver.kube.api import Api

@@ -142,7 +142,7 @@ def test_check_reads_standard_input_and_uses_the_contexts_namespace(cli, cases):
         (["resolve", "-f", "-", "--snapshot", "-"], "only once"),
         (["resolve", "-f", "-"], "standard input: it is empty"),
         (["resolve", "pod/p", "-l", "a"], "takes the place of names"),
-        (["resolve", "-l", "a b"], "not a term of a label selector"),
+        (["resolve", "-l", "a b"], "not a label selector"),
         (["resolve", "-l", "a", "--server", "http://127.0.0.1:1"], "-l cannot go with --server"),
     ],
 )

@@ -14,7 +14,7 @@ from resolver.cli.options import Output
 from resolver.cli.progress import read_with_progress
 from resolver.cli.render import answers as render
 from resolver.cli.subjects import hinting, many_objects, one_object
-from resolver.graph.label_selector import LabelSelector
+from resolver.graph.label_selectors import LabelSelector
 from resolver.model import Answer, ErrorDocument
 from resolver.model.errors import error_of
 
