@@ -6,54 +6,47 @@ Why a workload was skipped goes to standard error.
 """
 
 import argparse
+import asyncio
 import json
 import sys
 from typing import Any
-from urllib.error import HTTPError
-from urllib.parse import urlencode
-from urllib.request import urlopen
+
+from resolver import Client, NotFound, ResolverError
+from resolver.model import TargetRef
 
 
-def get(url: str, **query: str) -> Any:
-    """The answer, or the error document."""
-    try:
-        with urlopen(f"{url}?{urlencode(query)}", timeout=30) as response:
-            return json.load(response)
-    except HTTPError as error:
-        return json.load(error)
-
-
-def autoscaler(namespace: str, target: dict[str, str]) -> dict[str, Any]:
+def autoscaler(namespace: str, target: TargetRef) -> dict[str, Any]:
+    reference = {"apiVersion": target.api_version, "kind": target.kind, "name": target.name}
     return {
         "apiVersion": "autoscaling.k8s.io/v1",
         "kind": "VerticalPodAutoscaler",
-        "metadata": {"name": f"{target['name']}-{target['kind'].lower()}", "namespace": namespace},
-        "spec": {"targetRef": target, "updatePolicy": {"updateMode": "Off"}},
+        "metadata": {"name": f"{target.name}-{target.kind.lower()}", "namespace": namespace},
+        "spec": {"targetRef": reference, "updatePolicy": {"updateMode": "Off"}},
     }
 
 
-def main() -> None:
+async def main(url: str, namespace: str) -> None:
+    async with Client(url) as resolver:
+        for row in (await resolver.workloads(namespace=namespace, idle=True)).items:
+            try:
+                verdict = await resolver.target(
+                    api_version=row.api_version, kind=row.kind, name=row.name, namespace=namespace
+                )
+            except NotFound:
+                continue  # It has been deleted, and only its pods are left.
+            if verdict.target_ref:
+                manifest = autoscaler(namespace, verdict.target_ref)
+                print("---", json.dumps(manifest, indent=2), sep="\n")
+            else:
+                print(f"skipped ({verdict.reason}): {json.dumps(verdict.message)}", file=sys.stderr)
+
+
+if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("namespace")
     parser.add_argument("--url", default="http://127.0.0.1:8080", help="of kube-resolver")
     arguments = parser.parse_args()
-    url, namespace = arguments.url, arguments.namespace
-
-    workloads = get(f"{url}/workloads", namespace=namespace, idle="true")
-    if "error" in workloads:
-        sys.exit(workloads["message"])
-    for workload in workloads["items"]:
-        target = {key: workload[key] for key in ("apiVersion", "kind", "name")}
-        verdict = get(f"{url}/target", namespace=namespace, **target)
-        if verdict.get("valid"):
-            print("---", json.dumps(autoscaler(namespace, target), indent=2), sep="\n")
-        else:
-            reason = verdict.get("reason") or verdict["error"]
-            print(f"skipped ({reason}): {json.dumps(verdict['message'])}", file=sys.stderr)
-
-
-if __name__ == "__main__":
     try:
-        main()
-    except OSError as error:
-        sys.exit(f"cannot reach kube-resolver: {error}")
+        asyncio.run(main(arguments.url, arguments.namespace))
+    except ResolverError as error:
+        sys.exit(f"error: {error}")
