@@ -77,8 +77,8 @@ class Client(Methods):
     ) -> None:
         if not url.startswith(("http://", "https://")):
             raise BadRequest("the URL must start with http:// or https://")
-        if token and token_file:
-            raise BadRequest("give token or token_file, not both")
+        if bool(token) + bool(token_file) + ("@" in url.split("/")[2]) > 1:
+            raise BadRequest("give only one of token, token_file and a password in the URL")
         self._url = url.rstrip("/")
         self._token = token
         self._token_file = token_file

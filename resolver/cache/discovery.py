@@ -85,6 +85,6 @@ class CachedDiscovery:
         else:
             self.error = None
             self.confirm()
-            if None in wanted:
-                self._read_whole_at = time.monotonic()
+        if None in wanted:  # Even if it failed, or a batch would wait for one try after another.
+            self._read_whole_at = time.monotonic()
         self._ended, self._ended_at = self._began, time.monotonic()

@@ -84,12 +84,6 @@ class Informers:
         """The served kinds, other than the well-known ones, that references have named."""
         return list(filter(None, map(self._discovery.mapper.lookup, self._served)))
 
-    def has_unwatched_owners(self) -> bool:
-        """Whether some object names an owner of a kind that is served but not in the store."""
-        return any(each.indexer is None for each in self) or any(
-            not self._store.indexers(resource.kind) for resource in self.owner_kinds()
-        )
-
     async def run(self) -> None:
         """Run until cancelled. If any task here dies, this raises."""
         async with asyncio.TaskGroup() as tasks:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, cast
 
 from resolver.cache.discovery import CachedDiscovery
 from resolver.cache.indexer import overlaps
+from resolver.cache.informer import Informer
 from resolver.cache.informers import Informers
 from resolver.cache.lister import Failures, Progress, list_all
 from resolver.cache.store import Store
@@ -138,15 +139,14 @@ class Cluster:
         }
 
     def is_stale(self, namespaces: Collection[str] = ()) -> bool:
-        """Whether a watch is down, or a well-known kind has yet to sync.
+        """Whether a watch that these namespaces (none: all) depend on is down.
 
-        Any other kind that never synced only marks the rows that rest on it. Else one tenant's
-        broken conversion webhook would make every autoscaler wait.
+        A custom kind counts only where it has objects, and only once it has synced: until then it
+        marks just the rows that rest on it. Else one tenant's broken conversion webhook would
+        make every autoscaler wait.
         """
         return any(
-            each.indexer.stale
-            if each.indexer
-            else each.state != "forbidden" and each.resource.kind in WELL_KNOWN
+            _is_down_for(each, namespaces)
             for each in self.informers or ()
             if overlaps(each.scope, namespaces)
         )
@@ -188,3 +188,13 @@ class Cluster:
         """From the reverse index: the cost is that of this one object's dependents."""
         vertex = self.view().vertex
         return descend(top, lambda owner: filter(None, map(vertex, self.store.referring_to(owner))))
+
+
+def _is_down_for(informer: Informer, namespaces: Collection[str]) -> bool:
+    indexer, resource = informer.indexer, informer.resource
+    is_needed_everywhere = resource.kind in WELL_KNOWN or resource.kind == POD.kind
+    if indexer is None:
+        return is_needed_everywhere and informer.state != "forbidden"
+    if not indexer.stale or is_needed_everywhere or not (namespaces and resource.namespaced):
+        return indexer.stale
+    return any(map(indexer.size_in, namespaces))

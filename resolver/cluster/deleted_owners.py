@@ -2,13 +2,13 @@
 
 import math
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
 from resolver.cache.store import Store
 from resolver.cluster.rate_limiter import Clock
-from resolver.graph.records import Record
+from resolver.graph.records import Record, Reference
 from resolver.graph.walk import Vertex
 
 COLLECTOR_SILENCE = 30
@@ -65,10 +65,15 @@ class DeletedOwners:
             and now - owner.at < LONGEST_CASCADE
         )
 
-    def is_in_cascade(self, record: Record) -> bool:
-        """Whether this object is waiting its turn with the collector."""
-        owners = (self.by_uid.get(reference.uid) for reference in record.owners)
-        return any(owner and self.is_being_collected(owner) for owner in owners)
+    def being_collected(self, reference: Reference) -> Record | None:
+        """The deleted owner, while whoever holds this reference waits its turn to be collected."""
+        owner = self.by_uid.get(reference.uid)
+        return owner.vertex.record if owner and self.is_being_collected(owner) else None
+
+    def all_being_collected(self) -> Iterator[Record]:
+        return (
+            each.vertex.record for each in [*self.by_uid.values()] if self.is_being_collected(each)
+        )
 
     def on_change(self, old: Record | None, new: Record | None) -> None:
         if old is None and new:

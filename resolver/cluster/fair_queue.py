@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator
 
 Flow = Hashable
 """Whose request it is, as in Kubernetes' API Priority and Fairness."""
@@ -18,9 +18,9 @@ class FairQueue:
     def __bool__(self) -> bool:
         return bool(self._flows)
 
-    def flows(self) -> list[Flow]:
+    def flows(self) -> Iterator[Flow]:
         """The one whose turn it is comes first."""
-        return list(self._flows)
+        return iter(self._flows)
 
     def join(self, flow: Flow, seconds: float) -> asyncio.Future[bool]:
         """The future is true once served, and false if the flow's line is full or time is up."""

@@ -103,9 +103,10 @@ class LiveView:
         if outcome is not NOT_YET_READ:
             return outcome
         failure = self._cluster.reads.last_failure(want[0])
-        if failure and failure.outcome is None and want[1] is None and want in self._tried:
-            return None if failure.at >= self._began else outcome
-        if failure and isinstance(failure.outcome, Unknown):
+        if failure and failure.outcome is None and want[1] is None and not guess:
+            if failure.at >= self._began - max_age:
+                return None
+        elif failure and isinstance(failure.outcome, Unknown):
             is_refusal = failure.outcome.reason != "unavailable"
             if failure.at >= self._began - (max_age if is_refusal else 0):
                 return failure.outcome

@@ -5,26 +5,33 @@ from collections.abc import Callable, Coroutine, Hashable
 from typing import Any, Generic, TypeVar
 
 from resolver.logger import log
-from resolver.model.errors import ResolverError
+from resolver.model.errors import ResolverError, Unavailable
 
 K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
+
+_CLOSED = "this Resolver has been closed"
 
 
 class Tasks:
     def __init__(self) -> None:
         self._running: set[asyncio.Task[Any]] = set()
+        self._is_closed = False
 
     def spawn(self, work: Coroutine[Any, Any, V]) -> asyncio.Task[V]:
+        if self._is_closed:
+            work.close()
+            raise Unavailable(_CLOSED)
         task = asyncio.create_task(work)
         self._running.add(task)
         task.add_done_callback(self._finish)
         return task
 
     async def close(self) -> None:
-        while self._running:
-            for task in self._running:
-                task.cancel()
+        self._is_closed = True
+        for task in self._running:
+            task.cancel()
+        if self._running:
             await asyncio.wait(self._running)
 
     def _finish(self, task: asyncio.Task[Any]) -> None:
@@ -48,4 +55,10 @@ class SingleFlight(Generic[K, V]):
         if key not in self._calls:
             task = self._calls[key] = self._tasks.spawn(call())
             task.add_done_callback(lambda _: self._calls.pop(key))
-        return await asyncio.shield(self._calls[key])
+        try:
+            return await asyncio.shield(self._calls[key])
+        except asyncio.CancelledError:
+            waiter = asyncio.current_task()
+            if waiter and not waiter.cancelling():  # The call was cancelled, and not its waiter.
+                raise Unavailable(_CLOSED) from None
+            raise

@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from typing import Literal
 
+from msgspec import structs
+
 from resolver.cache.discovery import CachedDiscovery
 from resolver.cache.store import Store
 from resolver.cluster.deleted_owners import DeletedOwner, DeletedOwners
@@ -88,7 +90,7 @@ class Tombstones:
                 break
             deleted = self.owners.by_uid.get(uid)
             if noted and uid in noted.owners:
-                owner = noted.owners[uid]
+                owner = self._relabelled(noted.owners[uid])
             elif deleted and self._is_shown(deleted, child, recall):
                 owner, earlier = deleted.vertex, deleted.above
             elif deleted:
@@ -100,6 +102,13 @@ class Tombstones:
                 return Lineage(references, owners, uid if unread else None)
             owners[uid], child = owner, owner.record
         return Lineage(references, owners)
+
+    def _relabelled(self, owner: Vertex) -> Vertex:
+        """What is kept is the chain. An owner that is still there shows its present labels."""
+        now = self._store.current(owner.record)
+        if now is None or now.details == owner.record.details:
+            return owner
+        return Vertex(owner.resource, structs.replace(owner.record, details=now.details))
 
     def _is_shown(self, owner: DeletedOwner, child: Record, recall: Recall) -> bool:
         if recall == "ever_named":

@@ -3,6 +3,7 @@
 from resolver.cluster.reader import Reader
 from resolver.graph.kinds import POD, WELL_KNOWN
 from resolver.model import Attributes
+from resolver.model.errors import Unavailable
 from resolver.model.requests import Lookup
 from resolver.queries.resolve import find
 
@@ -10,6 +11,8 @@ from resolver.queries.resolve import find
 async def attributes(reader: Reader, lookup: Lookup) -> Attributes:
     """A flat map has no place for doubt, so a workload that is only a guess is left out."""
     located = await find(reader, lookup)
+    if lookup.ip and located.stale:
+        raise Unavailable("the watch of pods is down, so another pod may have this address now")
     walked = await reader.settle(lambda: located.walk(reader, follow_owners=bool(lookup.follow)))
     record = located.vertex.record
     found = {"k8s.namespace.name": record.namespace}

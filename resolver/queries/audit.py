@@ -11,7 +11,7 @@ from resolver.cluster.live_reads import key_of
 from resolver.cluster.names import find_kind, listed_namespaces
 from resolver.cluster.reader import Reader
 from resolver.graph.candidates import Candidates
-from resolver.graph.findings import Flaw, inspect, severity_of
+from resolver.graph.findings import Flaw, Inspection, inspect, severity_of
 from resolver.graph.kinds import GroupKind
 from resolver.graph.records import Record
 from resolver.graph.repairs import Repair, repairs
@@ -95,10 +95,15 @@ async def examine_all(
 def _examine(reader: Reader, vertex: Vertex, expecting: set[GroupKind]) -> Examination:
     """A rule. A finding stands only once the server has shown the object, too, as it is cached."""
     resource, record = vertex.resource, vertex.record
-    if record.terminating or reader.cluster.tombstones.owners.is_in_cascade(record):
+    excused = set(filter(reader.cluster.tombstones.owners.being_collected, record.owners))
+    if record.terminating or (excused and excused.issuperset(record.owners)):
         return _NOTHING
-    expect_owner = record.kind in expecting
-    inspection = inspect(reader.view(), vertex, expect_owner=expect_owner)
+
+    def inspected(vertex: Vertex) -> Inspection:
+        found = inspect(reader.view(), vertex, expect_owner=record.kind in expecting)
+        return Inspection([f for f in found.findings if f.reference not in excused], found.unread)
+
+    inspection = inspected(vertex)
     if inspection.findings:
         current = _confirmed(reader, vertex)
         if isinstance(current, Unknown):
@@ -108,8 +113,7 @@ def _examine(reader: Reader, vertex: Vertex, expecting: set[GroupKind]) -> Exami
         if current is None or current.uid != record.uid or current.terminating:
             return _NOTHING  # It has been collected meanwhile.
         if current.owners != record.owners:
-            vertex = Vertex(resource, current)
-            inspection = inspect(reader.view(), vertex, expect_owner=expect_owner)
+            inspection = inspected(Vertex(resource, current))
     gaps = distinct(unread_owner(*each) for each in inspection.unread)
     return Examination(inspection.findings, gaps)
 

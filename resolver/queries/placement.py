@@ -31,7 +31,7 @@ class Placement(Struct, frozen=True, gc=False):
 
     def labels_of(self, pod: Record) -> Values:
         own = pod.details.labels if pod.details else ()
-        return self.labels | dict(own) if own else self.labels
+        return self.labels | dict(own) if own else {**self.labels}
 
 
 Placed = list[tuple[Record, Placement]]

@@ -5,11 +5,13 @@ from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 
 from msgspec import Struct
 
+from resolver.cache.indexer import overlaps
 from resolver.cache.pacing import Pace
 from resolver.cluster.cluster import Cluster
 from resolver.cluster.locate import locate
 from resolver.cluster.names import checked, find_kind, listed_namespaces
 from resolver.cluster.reader import Reader
+from resolver.graph.dependents import depends_on
 from resolver.graph.judgement import Owner, Unread, judge
 from resolver.graph.kinds import POD, Resource
 from resolver.graph.records import Record
@@ -23,6 +25,8 @@ from resolver.queries.coverage import distinct, list_workloads, unread_owner
 from resolver.queries.placement import Placed, Placement, placed
 
 _MOST_ANCESTORS = 256
+_FEW_OWNERS = 4
+"""An object may name thousands, so of more than these only the controller is read live."""
 
 
 class PodFilter(Struct, frozen=True):
@@ -140,21 +144,24 @@ def pod_row(pod: Record, placement: Placement) -> PodRow:
 
 
 def ancestors(reader: Reader, record: Record) -> tuple[tuple[Record, ...], list[Unchecked]]:
-    """A rule: all that an object hangs below, and what could not be read. Only controllers are
-    read live, as an object may have thousands of other owners."""
-    live, cached = reader.view(), reader.cluster.view()
+    """A rule: all that an object hangs below, and the controllers that could not be read."""
+    live, cached, deleted = reader.view(), reader.cluster.view(), reader.cluster.tombstones.owners
     found: dict[str, Record] = {}
     pending, gaps = [record], []
     while pending and len(found) < _MOST_ANCESTORS:
         child = pending.pop()
         for reference in child.owners:
-            verdict = judge(live if reference.controller else cached, child, reference)
-            if isinstance(verdict, Owner) and reference.uid not in found:
-                found[reference.uid] = verdict.record
-                pending.append(verdict.record)
-            elif isinstance(verdict, Unread) and reference.controller:
-                gaps.append(unread_owner(reference, verdict.cause))
-    return tuple(found.values()), gaps
+            owner = deleted.being_collected(reference)
+            if owner is None or not depends_on(child, owner):
+                is_worth_a_read = reference.controller or len(child.owners) <= _FEW_OWNERS
+                verdict = judge(live if is_worth_a_read else cached, child, reference)
+                owner = verdict.record if isinstance(verdict, Owner) else None
+                if isinstance(verdict, Unread) and reference.controller:
+                    gaps.append(unread_owner(reference, verdict.cause))
+            if owner and owner.uid not in found:
+                found[owner.uid] = owner
+                pending.append(owner)
+    return tuple(found.values()), [each for each in gaps if each.kind != "Node"]  # It has no owner.
 
 
 def _count(cluster: Cluster, namespaces: tuple[str, ...]) -> int:
@@ -182,7 +189,7 @@ async def _pods_below(
 ) -> tuple[dict[Key, Record], tuple[Unchecked, ...]]:
     cluster, pace = reader.cluster, Pace()
     tops = await _objects_named(reader, wanted.namespaces, resource, name)
-    cut_off, unchecked = await _cut_off(reader, wanted) if tops else ([], ())
+    cut_off, unchecked = await _cut_off(reader, wanted)
     found: dict[Key, Record] = {}
     async for top in pace.over(tops + cut_off):
         # A bare or static pod is its own workload.
@@ -193,7 +200,7 @@ async def _pods_below(
                 not wanted.namespaces or each.namespace in wanted.namespaces
             ):
                 found[each.namespace, each.name] = each
-    return found, unchecked
+    return found, unchecked if tops else ()
 
 
 async def _objects_named(
@@ -214,14 +221,17 @@ async def _objects_named(
 async def _cut_off(reader: Reader, wanted: PodFilter) -> tuple[list[Vertex], tuple[Unchecked, ...]]:
     """What hangs below the top through an owner that is not cached, where no index leads."""
     cluster = reader.cluster
-    if cluster.informers and not cluster.informers.has_unwatched_owners():
-        return [], ()
-    suspects = await cluster.suspects.among(wanted.namespaces)
-    traced = await reader.settle_all(lambda each: reader.attempt(ancestors, reader, each), suspects)
+    loose = await cluster.suspects.among(wanted.namespaces)
+    loose += [
+        owner
+        async for owner in Pace().over(cluster.tombstones.owners.all_being_collected())
+        if overlaps(owner.namespace, wanted.namespaces) and cluster.store.is_referred_to(owner)
+    ]
+    traced = await reader.settle_all(lambda each: reader.attempt(ancestors, reader, each), loose)
     below, gaps = [], []
-    for record, (above, unread) in zip(suspects, traced, strict=True):
-        if not any(map(wanted.is_top, above)):
-            gaps += [each for each in unread if each.kind != "Node"]  # Nothing is above a Node.
+    for record, (above, unread) in zip(loose, traced, strict=True):
+        if not any(map(wanted.is_top, (record, *above))):
+            gaps += unread
         elif vertex := cluster.view().vertex(record):
             below.append(vertex)
     return below, distinct(gaps)

@@ -12,10 +12,11 @@ from resolver.cluster.locate_by_key import (
 from resolver.cluster.names import optional_namespace
 from resolver.cluster.reader import Reader
 from resolver.graph.kinds import POD
+from resolver.graph.view import Unknown
 from resolver.graph.walk import Vertex, Walk
 from resolver.logger import log
 from resolver.model import Answer
-from resolver.model.errors import BadRequest, NotFound
+from resolver.model.errors import BadRequest, NotFound, Unavailable
 from resolver.model.requests import Lookup, SelfRequest
 from resolver.queries import documents
 from resolver.queries.labels import Values, inherited
@@ -58,12 +59,21 @@ async def resolve_self(reader: Reader, request: SelfRequest) -> Answer:
         raise BadRequest("this token is not bound to a pod; send a pod's service-account token")
     namespace, name, uid = caller.pod
     located = await locate_permitted(reader, POD, namespace, name)
-    if located.vertex.record.uid != uid:  # Its successor is none of the caller's business.
-        deleted = reader.cluster.tombstones.pods.by_uid(uid)
-        if deleted is None:
-            raise NotFound(f"the pod of this token, {namespace}/{name}, is not in the cache")
-        located = Located(Vertex(POD, deleted.record), deleted=deleted)
+    if located.vertex.record.uid != uid:
+        located = await _locate_namesake(reader, namespace, name, uid)
     return await answer_for(reader, located, bool(request.follow))
+
+
+async def _locate_namesake(reader: Reader, namespace: str, name: str, uid: str) -> Located:
+    """The cache has another pod of this name: a successor, or a predecessor if its watch lags."""
+    if deleted := reader.cluster.tombstones.pods.by_uid(uid):
+        return Located(Vertex(POD, deleted.record), deleted=deleted)
+    found = await reader.settle(lambda: reader.live.read(POD, namespace, name, uid))
+    if isinstance(found, Unknown):
+        raise Unavailable(f"the pod of this token could not be read. {found.detail}")
+    if found is None or found.uid != uid:
+        raise NotFound(f"the pod of this token, {namespace}/{name}, is gone", confirmed=True)
+    return Located(Vertex(POD, found), reader.stale)
 
 
 async def find(reader: Reader, lookup: Lookup) -> Located:

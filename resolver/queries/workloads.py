@@ -1,6 +1,6 @@
 """Workloads with the counts of their pods, as flat rows."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Container, Iterator
 from copy import copy
 from itertools import dropwhile
 
@@ -11,7 +11,7 @@ from resolver.cache.pacing import Pace
 from resolver.cluster.cluster import Cluster
 from resolver.cluster.names import find_kind, listed_namespaces
 from resolver.cluster.reader import Reader
-from resolver.graph.kinds import POD, GroupKind, group_kind, is_targetable
+from resolver.graph.kinds import POD, WELL_KNOWN, GroupKind, group_kind, is_targetable
 from resolver.graph.records import Record
 from resolver.graph.walk import Vertex
 from resolver.model import WorkloadList, WorkloadRow
@@ -23,6 +23,11 @@ from resolver.queries.labels import inherited
 from resolver.queries.placement import Placement, place
 
 _UNITS_AT_ONCE = 2000
+_REPLICA_SET = GroupKind("apps", "ReplicaSet")
+_KIND_BELOW = {
+    GroupKind("apps", "Deployment"): _REPLICA_SET,
+    GroupKind("batch", "CronJob"): GroupKind("batch", "Job"),
+}
 
 
 class WorkloadFilter(Struct, frozen=True):
@@ -48,6 +53,8 @@ class Share(Struct, frozen=True, gc=False):
     row: WorkloadRow
     is_past: bool
     """It comes from a terminating pod, which keeps the owners that it once had."""
+    unread: GroupKind | None = None
+    """The kind of an owner that could not be read, so that its pods may belong to another row."""
 
 
 async def workloads(reader: Reader, request: WorkloadsRequest) -> WorkloadList:
@@ -56,12 +63,15 @@ async def workloads(reader: Reader, request: WorkloadsRequest) -> WorkloadList:
     stale = cluster.is_stale(wanted.namespaces)
     units = units_in(cluster, wanted.namespaces or cluster.namespaces(), idle=request.idle)
     merged: dict[Key, Share] = {}
+    unread: set[tuple[str, GroupKind]] = set()
     async for batch in Pace().batches(units, _UNITS_AT_ONCE):
         for shares in await reader.settle_all(lambda unit: shares_of(reader, unit), batch):
             async for share in Pace().over(shares):
                 key = share.row.key
+                if share.unread:
+                    unread.add((share.row.namespace, share.unread))
                 merged[key] = combine([merged[key], share]) if key in merged else share
-    rows = [merged[key].row for key in sorted(merged)]
+    rows = (marked(merged[key].row, unread) for key in sorted(merged))
     items = tuple([row async for row in Pace().over(rows) if wanted.admits(row)])
     return WorkloadList(items, None, len(items), stale or reader.stale, unchecked)
 
@@ -124,6 +134,16 @@ def combine(shares: Collection[Share]) -> Share:
     return Share(total, best.is_past)
 
 
+def marked(row: WorkloadRow, unread: Container[tuple[str, GroupKind]]) -> WorkloadRow:
+    """Its counts may be too low while pods in its namespace stop short at an unread owner."""
+    if unread:
+        kind = group_kind(row.api_version, row.kind)
+        below = _KIND_BELOW.get(kind) if kind in WELL_KNOWN else _REPLICA_SET
+        if (row.namespace, below) in unread:
+            return structs.replace(row, provisional=True)
+    return row
+
+
 def _root_and_labels(row: WorkloadRow) -> tuple[object, ...]:
     return row.root_kind or "", row.root_name or "", sorted(row.labels.items()), row.api_version
 
@@ -158,12 +178,15 @@ def _share(reader: Reader, placement: Placement, family: Family) -> Share:
         active=family.active if is_counted else None,
         ready=family.ready if is_counted else None,
     )
-    return Share(row, family.sample.terminating and family.pods > 0)
+    is_unread = not workload.verified and workload.record.kind in _KIND_BELOW.values()
+    is_past = family.sample.terminating and family.pods > 0
+    return Share(row, is_past, workload.record.kind if is_unread else None)
 
 
 def _members(cluster: Cluster, family: Family) -> list[Record]:
     sample = family.sample
     indexer = cluster.store.indexer(POD.kind, sample.namespace)
-    candidates = indexer.referring_to(sample.owners[0].uid) if indexer else ()
+    referring = (indexer.referring_to(each.uid) for each in sample.owners) if indexer else ()
+    candidates: Collection[Record] = min(referring, key=len, default=())
     key = (sample.namespace, family_key(sample))
     return [pod for pod in candidates if (pod.namespace, family_key(pod)) == key]

@@ -57,6 +57,7 @@ class Authenticator:
         self._once_valid: LRUCache[bytes, str] = LRUCache(_MOST_TOKENS)
         self._allowed: TTLCache[_Question, bool] = TTLCache(_MOST_DECISIONS, _YES_LASTS, clock)
         self._denied: TTLCache[_Question, bool] = TTLCache(_MOST_DECISIONS, _NO_LASTS, clock)
+        self._lacked: TTLCache[_Question, bool] = TTLCache(_MOST_DECISIONS, _YES_LASTS, clock)
         self._reviewed: TTLCache[bytes, bool] = TTLCache(_MOST_TOKENS, _YES_LASTS, clock)
         self._allowances: LRUCache[Flow, TokenBucket] = LRUCache(_MOST_TOKENS)
         self._token_limiter = RateLimiter(_REVIEW_RATE, _REVIEW_BURST, tasks, clock)
@@ -90,11 +91,16 @@ class Authenticator:
     def has_asked_before(self, session: _Session) -> bool:
         return session.identity in self._reviewed
 
-    async def authorize(self, session: _Session, right: Right | NonResource) -> bool:
+    async def authorize(
+        self, session: _Session, right: Right | NonResource, *, is_ours: bool = False
+    ) -> bool:
+        """A question that `is_ours` was not the caller's idea. A no is kept longer, and is free."""
         question = (session.identity, right)
-        if question in self._allowed or question in self._denied:
-            return question not in self._denied
-        review = partial(self._review_access, question, session.user)
+        if question in self._allowed:
+            return True
+        if question in self._denied or (is_ours and question in self._lacked):
+            return False
+        review = partial(self._review_access, question, session.user, is_ours)
         return await self._access_reviews.run(question, review)
 
     async def _review_token(self, digest: bytes, token: str, address: str) -> _Session | None:
@@ -111,11 +117,15 @@ class Authenticator:
         self._sessions[digest], self._once_valid[digest] = session, user.username
         return session
 
-    async def _review_access(self, question: _Question, user: User) -> bool:
+    async def _review_access(self, question: _Question, user: User, is_ours: bool) -> bool:
         identity, right = question
         allowance = self._allowance(("user", user.username), _REFUSAL_RATE, _REFUSAL_BURST)
         review = partial(self._reviews.authorize, user, right)
-        allowed = await self._ask(self._access_limiter, user.username, allowance, review)
+        allowed = await self._ask(
+            self._access_limiter, user.username, None if is_ours else allowance, review
+        )
+        if is_ours and not allowed:
+            self._lacked[question] = True
         (self._allowed if allowed else self._denied)[question] = self._reviewed[identity] = True
         return allowed
 
@@ -128,18 +138,18 @@ class Authenticator:
         self,
         limiter: RateLimiter,
         flow: Flow,
-        allowance: TokenBucket,
+        allowance: TokenBucket | None,
         review: Callable[[], Awaitable[T]],
     ) -> T:
         async with self._connections.place(flow):
-            if allowance.tokens() < 1 or not await limiter.acquire(flow):
+            if (allowance and allowance.tokens() < 1) or not await limiter.acquire(flow):
                 raise Unavailable("too many callers are being checked; try again shortly")
             try:
                 answer = await review()
             except ApiError as error:
                 raise self._failure(error) from None
         self._failing = False
-        if not answer:
+        if allowance and not answer:
             allowance.charge(1)
         return answer
 
@@ -184,16 +194,18 @@ class KubernetesCaller(Caller):
         if resource.kind == NAMESPACE.kind:  # The API server counts a Namespace as inside itself.
             namespace = name or namespace
         right = partial(Right, verb, resource.kind.group, resource.plural)
-        rights = [right(namespace, "")]
-        if namespace and authenticator.has_asked_before(session):
+        # Nobody waits for the right to inherit a Namespace's labels, and most callers lack it.
+        is_optional = resource.kind == NAMESPACE.kind and bool(namespace) and not name
+        rights = {right(namespace, ""): is_optional}
+        if namespace and not is_optional and authenticator.has_asked_before(session):
             # One review of the cluster-wide right may spare one for each further namespace.
-            rights.insert(0, right("", ""))
+            rights = {right("", ""): True} | rights
         if name:
-            rights.append(right(namespace, name))  # For a Role with resourceNames.
+            rights[right(namespace, name)] = False  # For a Role with resourceNames.
         if any(authenticator.is_known_to_have(session, each) for each in rights):
             return True
-        for each in rights:
-            if await authenticator.authorize(session, each):
+        for each, is_ours in rights.items():
+            if await authenticator.authorize(session, each, is_ours=is_ours):
                 return True
         return False
 

@@ -1,4 +1,4 @@
-"""A bound on open connections, under which nobody can lock the others out by holding them."""
+"""Bounds on connections, under which nobody can lock the others out by holding them."""
 
 import asyncio
 from collections.abc import Container
@@ -8,15 +8,30 @@ from aiohttp import web
 
 MOST_CONNECTIONS = 1500
 
+LARGEST_HEAD = 48 * 1024
+
 _Handler = web.RequestHandler
+
+
+class Connection(web.RequestHandler):
+    """aiohttp bounds each header but not their sum, which would be megabytes a connection."""
+
+    _head = 0
+
+    def data_received(self, data: bytes) -> None:
+        super().data_received(data)
+        is_awaiting_request = self._waiter is not None and not self._waiter.done()
+        self._head = self._head + len(data) if is_awaiting_request else 0
+        if self._head > LARGEST_HEAD and self.transport:
+            self.transport.abort()
 
 
 class BoundedServer(web.Server):
     """Past the bound, the address with the most connections loses its oldest idle one."""
 
-    def __init__(self, handler: Any, busy: Container[object], **options: Any) -> None:
+    def __init__(self, handler: Any, busy: Container[object]) -> None:
         """`busy` holds the connections that have a request in progress."""
-        super().__init__(handler, **options)
+        super().__init__(handler, handler_cancellation=True)
         self._busy = busy
         self._by_address: dict[str, dict[_Handler, asyncio.Transport]] = {}
         self._addresses: dict[_Handler, str] = {}

@@ -52,9 +52,12 @@ class Gate:
 
     def _leave(self, flow: Flow) -> None:
         self._inside -= Counter([flow])
-        while waiting := [each for each in self._queue.flows() if self._has_place_for(each)]:
-            if self._queue.serve(waiting[0]):
-                self._inside[waiting[0]] += 1
+        while self._inside.total() < self._places:
+            waiting = next(filter(self._has_place_for, self._queue.flows()), None)
+            if waiting is None:
+                break
+            if self._queue.serve(waiting):
+                self._inside[waiting] += 1
 
 
 class Gates:

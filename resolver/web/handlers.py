@@ -51,7 +51,10 @@ class Handlers:
     async def document(
         self, shape: type[r.Request[Any]], request: BaseRequest, caller: Caller
     ) -> Outcome:
-        return json_response(await self._resolver.ask(parameters(request, shape), caller)), "ok"
+        document = await self._resolver.ask(parameters(request, shape), caller)
+        is_flat = shape is r.AttributesRequest  # So it has no field that could say this.
+        headers = _staleness(self._resolver.cluster.is_stale()) if is_flat else None
+        return json_response(document, headers=headers), "ok"
 
     async def rows(
         self, shape: type[r.ListRequest[Any]], request: BaseRequest, caller: Caller

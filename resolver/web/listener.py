@@ -6,12 +6,13 @@ import socket
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
+from functools import partial
 
 from aiohttp import web
 
 from resolver.web.app import App
 from resolver.web.binding import IDLE_TIMEOUT
-from resolver.web.connections import BoundedServer
+from resolver.web.connections import BoundedServer, Connection
 
 _HANDSHAKE_TIMEOUT = 5
 _DRAIN_TIMEOUT = 2
@@ -25,11 +26,12 @@ async def listening(
     """Serve until the block ends, then drain."""
     # aiohttp's own log is of malformed requests, and quotes their header lines: tokens included.
     silent = logging.Logger("aiohttp.server", logging.CRITICAL + 1)
-    server = BoundedServer(
-        app,
-        app.busy,
-        handler_cancellation=True,
-        access_log=None,
+    server, loop = BoundedServer(app, app.busy), asyncio.get_running_loop()
+    connection = partial(
+        Connection,
+        server,
+        loop=loop,
+        access_log=None,  # type: ignore[arg-type]  # None is how aiohttp is told to keep none.
         logger=silent,
         keepalive_timeout=IDLE_TIMEOUT,
         max_line_size=32 * 1024,
@@ -39,8 +41,8 @@ async def listening(
     with listener:
         runner = web.ServerRunner(server, shutdown_timeout=_DRAIN_TIMEOUT)
         await runner.setup()
-        accepting = await asyncio.get_running_loop().create_server(
-            server,
+        accepting = await loop.create_server(
+            connection,
             sock=listener,
             ssl=tls,
             backlog=1024,

@@ -193,11 +193,12 @@ async def test_made_up_kinds_displace_no_watch(simulated, tmp_path):
 async def test_one_callers_misses_leave_the_others_their_share(simulated, tmp_path):
     for namespace in ("noisy", "quiet"):
         simulated.create("Pod", "old", namespace=namespace)
-    async with resolver_on(simulated, tmp_path) as resolver, served(resolver) as url:
+    # The clock stands still, so all that anyone gets comes out of one burst.
+    async with resolver_on(simulated, tmp_path, lambda: 0) as resolver, served(resolver) as url:
         simulated.pause("pods")
         throttled = []
         for n in range(20):
-            misses = (fetch(f"{url}/resolve?pod=noisy/none-{n}-{i}") for i in range(15))
+            misses = (fetch(f"{url}/resolve?pod=noisy/none-{n}-{i}") for i in range(6))
             throttled += [
                 each for each in await asyncio.gather(*misses) if not each.json["confirmed"]
             ]

@@ -133,7 +133,8 @@ async def test_a_version_from_the_future_leads_to_a_consistent_list(server, tmp_
     assert queries(server, "list")[-1] == {"limit": "500"}
 
 
-async def test_watches_that_end_at_once_are_failures(server, tmp_path):
+async def test_watches_that_end_at_once_are_failures(server, tmp_path, monkeypatch):
+    monkeypatch.setattr("resolver.cache.informer._PROBATION", 60)
     server.script["watch", "pods"] += [reply(b"") for _ in range(4)]
     async with watching(server, tmp_path) as cluster:
         await until(lambda: pods(cluster).lists == 2)

@@ -11,6 +11,7 @@ import pytest
 from resolver.kube import exec_plugin
 from resolver.kube.errors import CredentialsFailed, Unreachable
 from tests.support.scripted import until
+from tests.support.simulated import Clock
 
 PRINT_TOKEN = """printf '{"status": {"token": "%s"}}' "${token:-none}" """
 
@@ -98,9 +99,12 @@ async def test_a_hanging_plugin_is_ended_with_its_children(endpoint, tmp_path, m
     verifying = asyncio.create_task(endpoint.client(shell(HANG, tmp_path)).verify())
     processes = await hanging(tmp_path)
     loop = asyncio.get_running_loop()
-    real_time = loop.time
+    clock = Clock()
+    monkeypatch.setattr(loop, "time", clock)
 
-    monkeypatch.setattr(loop, "time", lambda: real_time() + exec_plugin._TIMEOUT)
+    while not verifying.done():  # The plugin may have started before its deadline was set.
+        clock.advance(exec_plugin._TIMEOUT)
+        await asyncio.wait([verifying], timeout=0.5)
 
     with pytest.raises(CredentialsFailed, match="no answer in 60 s: Visit the login page"):
         await verifying

@@ -15,6 +15,7 @@ from resolver.sandbox import SAMPLE_SNAPSHOT
 from tests.support.objects import manifest
 from tests.support.questions import create_chain
 from tests.support.scripted import scripted_kubeconfig
+from tests.support.simulated import SimulatedServer, resolver_on
 
 ROOT = Path(__file__).parents[2]
 
@@ -81,6 +82,24 @@ async def test_two_clusters_side_by_side_leave_no_task_or_socket(
     assert [event async for event in events] == []
     with pytest.raises(ResolverError, match="closed"):
         await first.resolve("deployment/p")
+
+
+async def test_a_question_in_flight_gets_an_error_and_is_not_cancelled(tmp_path):
+    asked = asyncio.Event()
+
+    class Silent(SimulatedServer):
+        async def __call__(self, request):
+            if request.path.endswith("/slow"):
+                asked.set()
+                await asyncio.Future()
+            return await super().__call__(request)
+
+    async with resolver_on(Silent(), tmp_path) as resolver:
+        asking = asyncio.create_task(resolver.resolve("ns/slow"))
+        await asked.wait()
+
+    with pytest.raises(ResolverError, match="closed"):
+        await asking
 
 
 async def test_what_cannot_be_opened_says_why(sandbox, tmp_path):

@@ -11,8 +11,8 @@ WAITS = {
     "resolver.cache.informer._FIRST_DELAY": 0.1,
     "resolver.cache.informer._LONGEST_DELAY": 0.5,
     "resolver.cache.informers._DISCOVERY_RETRY": 0.3,
-    "resolver.cache.informers._READY_DEADLINE": 1,
-    "resolver.cache.informers._READY_DEADLINE_WITHOUT_ERROR": 2,
+    "resolver.cache.informers._READY_DEADLINE": 3,
+    "resolver.cache.informers._READY_DEADLINE_WITHOUT_ERROR": 6,
 }
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ import pytest
 from resolver.sandbox import DEFAULT_VERSION, Sandbox, SandboxUnavailable, install
 
 KUBERNETES_VERSION = os.environ.get("KUBERNETES_VERSION") or DEFAULT_VERSION
-USERS = ("alice", "bob", "carol", "dave")
+USERS = ("alice", "bob", "carol", "dave", "erin", "frank")
 
 
 def unavailable(reason):

@@ -4,6 +4,7 @@ import asyncio
 import gzip
 import re
 import socket
+from contextlib import suppress
 from urllib.request import urlopen
 
 import pytest
@@ -167,6 +168,16 @@ async def test_idle_connections_give_way_to_new_ones(monkeypatch):
             assert len(resolver.streams._feeds) == 1
         for _, writer in hoard:
             writer.close()
+
+
+def test_headers_that_never_end_are_cut_off(service):
+    headers = b"".join(b"H%d: %b\r\n" % (n, b"a" * 30_000) for n in range(3))
+
+    with (
+        connect(service, b"GET /livez HTTP/1.1\r\n" + headers) as client,
+        suppress(ConnectionError),
+    ):
+        assert client.recv(100) == b""  # If it were kept open, this would time out.
 
 
 async def test_lists_beyond_the_bound_are_refused_and_look_ups_go_on(

@@ -7,7 +7,7 @@ import pytest
 
 from resolver import ResolverError
 from resolver.cluster.tasks import Tasks
-from resolver.graph.kinds import POD
+from resolver.graph.kinds import NAMESPACE, POD
 from resolver.kube.reviews import User
 from resolver.web.auth import Authenticator
 
@@ -59,6 +59,14 @@ async def test_one_user_who_is_always_refused_leaves_the_others_their_share(revi
     assert set(outcomes) == {False, "unavailable"}
     assert reviewer.reviews["access"] < 500
     assert await reviewer.ask("user-2") is True
+
+
+async def test_lacking_the_right_to_a_namespace_uses_up_no_allowance(reviewer):
+    caller = await reviewer.authenticator.authenticate("Bearer user-1", "shared")
+    for n in range(600):
+        assert not await caller.may("get", NAMESPACE, f"ns-{n}")
+
+    assert await reviewer.ask("user-1") is True
 
 
 async def test_five_thousand_active_tokens_are_served(reviewer):

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from abc import ABC, abstractmethod
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Generic, TypeVar
 
@@ -35,6 +35,8 @@ _REVIEW_SHARE = 0.05
 class Entry(Struct, Generic[R], frozen=True, gc=False):
     row: R
     ancestors: tuple[Record, ...] = ()
+    is_cut_off: bool = False
+    """It may have more ancestors, above an owner that could not be read."""
 
 
 Change = tuple[Entry[R] | None, Entry[R] | None]
@@ -80,6 +82,8 @@ class Feed(ABC, Generic[R, U, V]):
         self.namespace = namespace
         self._caller = caller
         self.entries: dict[Hashable, Entry[R]] = {}
+        self.cut_off: Counter[str] = Counter()
+        """How many entries are cut off, by namespace."""
         self.subscriptions: set[Subscription[R]] = set()
         self.synced = False
         """Every row that was there at the start has been worked out."""
@@ -89,6 +93,8 @@ class Feed(ABC, Generic[R, U, V]):
         self._changed_owners: dict[str, Record] = {}
         self._held: set[U] = set()
         self._overdue: set[U] = set()
+        self._outdated: set[U] = set()
+        """Units that rest on a sighting which could not be renewed."""
         self._unwatched: set[U] = set()
         """Units that rest on something which can change with no event."""
 
@@ -140,7 +146,7 @@ class Feed(ABC, Generic[R, U, V]):
                 cost = time.monotonic() - began if self.synced else 0
                 review_at = began + max(_SHORTEST_REVIEW_INTERVAL, cost / _REVIEW_SHARE)
             first_held = set(self._held) if first_held is None else first_held & self._held
-            self._set_stale(stale)  # Only now have the rows caught up.
+            self._set_stale(stale or bool(self._outdated))  # Only now have the rows caught up.
             if not self.synced and not first_held:
                 self.synced = True
                 self._wake_subscribers()
@@ -183,13 +189,15 @@ class Feed(ABC, Generic[R, U, V]):
         reader = Reader(self.cluster, self._caller, timeout=_LONGEST_HOLD, max_age=RECENT)
         live, results, held = reader.live, [], set()
         async for unit in Pace().over(units):
-            wanted, live.used_reads = live.wanted, False
+            wanted, live.used_reads, live.cache.stale = live.wanted, False, False
             result = await self.compute(reader, unit)
             (self._unwatched.add if live.used_reads else self._unwatched.discard)(unit)
             if live.wanted > wanted and unit not in overdue:
                 held.add(unit)
             else:
                 self._held.discard(unit)
+                is_outdated = live.used_reads and live.cache.stale
+                (self._outdated.add if is_outdated else self._outdated.discard)(unit)
                 results.append((unit, result))
         if live.wanted:
             tasks.create_task(self._release(reader, held - self._held))
@@ -211,6 +219,10 @@ class Feed(ABC, Generic[R, U, V]):
                 self.entries[key] = new
             if new != old:
                 changes.append((old, new))
+                if old and old.is_cut_off:
+                    self.cut_off.subtract(old.row.key[:1])
+                if new and new.is_cut_off:
+                    self.cut_off.update(new.row.key[:1])
         for subscription in self.subscriptions if changes else ():
             subscription.push(changes)
 

@@ -7,7 +7,7 @@ from resolver.cluster.reader import Reader
 from resolver.graph.kinds import POD
 from resolver.graph.records import Record
 from resolver.graph.walk import Vertex
-from resolver.model import PodRow
+from resolver.model import PodRow, Unchecked
 from resolver.queries.placement import Placement, place
 from resolver.queries.pods import ancestors, pod_row
 from resolver.queries.streams.feed import Entry, Feed
@@ -32,14 +32,15 @@ class PodFeed(Feed[PodRow, _Name, _Result]):
         if pod is None:
             return None
         family = (pod.namespace, family_key(pod))
+        gaps: list[Unchecked]
         if family in self._of_family:
-            placement, above = self._of_family[family]
+            (placement, above), gaps = self._of_family[family], []
         else:
             placement = await reader.attempt(place, reader, Vertex(POD, pod))
-            above, _ = await reader.attempt(ancestors, reader, pod)
+            above, gaps = await reader.attempt(ancestors, reader, pod)
             if placement.fits_siblings and not reader.live.used_reads:
                 self._of_family[family] = placement, above
-        return Entry(pod_row(pod, placement), above)
+        return Entry(pod_row(pod, placement), above, is_cut_off=bool(gaps))
 
     def commit(
         self, results: Iterable[tuple[_Name, _Result]]

@@ -32,6 +32,12 @@ class _Selection(Struct, Generic[R]):
     terms: Hashable
     """If this changes while the stream runs, the rows that were sent are no longer right."""
     admits: Callable[[Entry[R]], bool]
+    needs_ancestors: bool = False
+
+    def is_stale(self, feed: Feed[R, Any, Any]) -> bool:
+        if feed.stale or not self.needs_ancestors:
+            return feed.stale
+        return any(feed.cut_off[each] for each in self.namespaces or feed.cut_off)
 
 
 class _Standing(Caller):
@@ -66,7 +72,7 @@ class Streams:
                 )
                 return is_below and wanted.admits(entry.row)
 
-            return _Selection(wanted.namespaces, top, admits)
+            return _Selection(wanted.namespaces, top, admits, needs_ancestors=top is not None)
 
         return self._watch(PodFeed, select, caller)
 
@@ -101,8 +107,8 @@ class Streams:
                 reader = Reader(self._cluster, await caller.renewed())
                 now = (await select(reader)).terms, await self._readable(reader, namespace)
             except Unavailable:
-                if self._cluster.is_stale():
-                    return  # Nothing new can be learned from the stream meanwhile.
+                if all(indexer.stale for indexer in self._cluster.store.indexers()):
+                    return  # In an outage nothing new can be learned from the stream.
                 raise
             if now != (selection.terms, readable):
                 raise Unavailable("what this stream may show has changed; connect again")
@@ -111,7 +117,7 @@ class Streams:
             while not (feed.synced or task.done()):
                 await wait_for_wake(subscription.wake, STATUS_INTERVAL)
             if not task.done():
-                async for events in _follow(feed, task, subscription, selection.admits, review):
+                async for events in _follow(feed, task, subscription, selection, review):
                     yield events
             if not task.cancelled():
                 raise ResolverError("the stream failed; the log has the cause")
@@ -154,11 +160,11 @@ async def _follow(
     feed: Feed[R, Any, Any],
     running: asyncio.Task[None],
     subscription: Subscription[R],
-    admits: Callable[[Entry[R]], bool],
+    selection: _Selection[R],
     review: Callable[[], Awaitable[None]],
 ) -> Events[R]:
     subscription.start_over()
-    stale = feed.stale
+    stale, admits = selection.is_stale(feed), selection.admits
     async for batch in Pace().batches(list(feed.entries.values())):
         if added := [RowEvent("ADDED", entry.row) for entry in batch if admits(entry)]:
             yield [*added]
@@ -173,7 +179,7 @@ async def _follow(
             await review()
             status_at = time.monotonic() + STATUS_INTERVAL
         # It is current again only once the changes that were waiting have been sent.
-        is_stale = feed.stale or (stale and bool(subscription.batches))
+        is_stale = selection.is_stale(feed) or (stale and bool(subscription.batches))
         if is_due or is_stale != stale:
             stale = is_stale
             yield [StatusEvent("STATUS", StreamStatus(stale))]
@@ -182,7 +188,9 @@ async def _follow(
                 yield events
             if subscription.batches:
                 await asyncio.sleep(0)
-        elif feed.stale == stale and not subscription.has_overflowed and not running.done():
+        elif selection.is_stale(feed) == stale and not (
+            subscription.has_overflowed or running.done()
+        ):
             await wait_for_wake(subscription.wake, status_at - time.monotonic())
 
 

@@ -12,7 +12,7 @@ from resolver.graph.records import Record
 from resolver.model import WorkloadRow
 from resolver.model.lists import Key
 from resolver.queries.streams.feed import Entry, Feed
-from resolver.queries.workloads import Share, combine, shares_of, units_in
+from resolver.queries.workloads import Share, combine, marked, shares_of, units_in
 
 _Unit = tuple[GroupKind, str, FamilyKey]
 """A kind, a namespace, and a family's key or an object's uid."""
@@ -23,6 +23,8 @@ class WorkloadFeed(Feed[WorkloadRow, _Unit, list[Share]]):
         super().__init__(cluster, namespace, caller)
         self._shares: dict[Key, dict[_Unit, Share]] = {}
         self._rows_of: dict[_Unit, list[Key]] = {}
+        self._unread_of: dict[_Unit, set[tuple[str, GroupKind]]] = {}
+        self._unread: set[tuple[str, GroupKind]] = set()
         self._taken: dict[_Unit, Family | Record | None] = {}
 
     def units_in(self, namespace: str) -> Iterable[_Unit]:
@@ -49,6 +51,9 @@ class WorkloadFeed(Feed[WorkloadRow, _Unit, list[Share]]):
     ) -> Iterator[tuple[Hashable, Entry[WorkloadRow] | None]]:
         touched: set[Key] = set()
         for unit, shares in results:
+            self._unread_of.pop(unit, None)
+            if unread := {(each.row.namespace, each.unread) for each in shares if each.unread}:
+                self._unread_of[unit] = unread
             for key in self._rows_of.pop(unit, ()):
                 self._shares[key].pop(unit, None)
                 touched.add(key)
@@ -58,10 +63,13 @@ class WorkloadFeed(Feed[WorkloadRow, _Unit, list[Share]]):
                 parts[unit] = combine([parts[unit], share]) if unit in parts else share
                 self._rows_of.setdefault(unit, []).append(key)
                 touched.add(key)
+        was_unread, self._unread = self._unread, set().union(*self._unread_of.values())
+        if namespaces := {namespace for namespace, _ in was_unread ^ self._unread}:
+            touched.update(key for key in self._shares if key[0] in namespaces)
         # A successor's row comes after the end of its predecessor's.
         for key in sorted(touched, key=lambda key: bool(self._shares[key])):
             if parts := self._shares[key]:
-                yield key, Entry(combine(parts.values()).row)
+                yield key, Entry(marked(combine(parts.values()).row, self._unread))
             else:
                 del self._shares[key]
                 yield key, None

@@ -24,8 +24,8 @@ def sign_in(page, service, token):
 
 def test_a_token_stays_in_its_tab(page, guarded, sandbox, namespace, request):
     create_chain(sandbox.api, namespace)
-    request.addfinalizer(grant(sandbox.api, "dave", WORKLOAD_RULES, namespace).revoke)
-    token = sandbox.token("dave")
+    request.addfinalizer(grant(sandbox.api, "erin", WORKLOAD_RULES, namespace).revoke)
+    token = sandbox.token("erin")
     sign_in(page, guarded, "mistyped")
     expect(page.locator(".notice")).to_contain_text("Token refused")
 
@@ -50,10 +50,10 @@ def test_someone_who_may_only_list_pods_in_one_namespace(
 ):
     create_chain(sandbox.api, namespace)
     rules = [{"apiGroups": [""], "resources": ["pods"], "verbs": ["list"]}]
-    request.addfinalizer(grant(sandbox.api, "carol", rules, namespace).revoke)
+    request.addfinalizer(grant(sandbox.api, "frank", rules, namespace).revoke)
     notice = page.locator("div.notice")
 
-    sign_in(page, guarded, sandbox.token("carol"))
+    sign_in(page, guarded, sandbox.token("frank"))
     expect(column(page, "Workload")).to_have_text(["web"])
     expect(notice).to_contain_text("You may not list pods across the cluster")
     link(page, "web").click()
