@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Callable, Collection, Iterable
+from functools import lru_cache
 from typing import Any, NamedTuple
 from urllib.parse import quote
 
@@ -23,6 +24,8 @@ SHORTEST_WATCH = 300
 """Seconds. Each watch asks for one to two times this, so that they do not all end together."""
 
 _PAGE_SIZE = "500"
+_RELIST_CHUNK = 32 * 1024
+"""Callers are being answered during a relist, and each waits behind a few chunks."""
 _READ_TIMEOUT = 3
 _WATCH_START_TIMEOUT = 10
 _LIST_SILENCE = 70  # The server gives up on a list after 60 s, and then says why.
@@ -108,6 +111,8 @@ class Api:
             ) as reply:
                 # An unpaged JSON body would have to be held whole, so it is not read.
                 if reply.response.content_type == PROTOBUF:
+                    if not_older_than:
+                        reply.chunk_size = _RELIST_CHUNK
                     end = await _read_page(reply, resource, self._projection, sink)
                     if not end.continue_token:
                         return end.resource_version
@@ -210,8 +215,17 @@ def _not_older_than(version: str) -> dict[str, str]:
 
 def path_of(resource: Resource, namespace: str, name: str | None = None) -> str:
     """The only place where a name enters a URL."""
-    segments = ["namespaces", namespace] if namespace else []
-    segments += [resource.plural] if name is None else [resource.plural, name]
-    if not all(map(is_addressable, segments)):
+    collection = _collection_path(resource.api_version, resource.plural, namespace)
+    return collection if name is None else f"{collection}/{_segment(name)}"
+
+
+@lru_cache(maxsize=1024)  # Each answer has a path, for its controller's /scale.
+def _collection_path(api_version: str, plural: str, namespace: str) -> str:
+    segments = ["namespaces", namespace, plural] if namespace else [plural]
+    return "/".join([api_path(api_version), *map(_segment, segments)])
+
+
+def _segment(name: str) -> str:
+    if not is_addressable(name):
         raise ObjectNotFound("no object can have such a name")
-    return "/".join([api_path(resource.api_version), *(quote(each, safe="") for each in segments)])
+    return quote(name, safe="")

@@ -47,6 +47,7 @@ class Reply:
     """One request in flight, with a deadline that its reader moves as data arrives."""
 
     response: aiohttp.ClientResponse
+    chunk_size = _CHUNK
 
     def __init__(self, deadline: asyncio.Timeout) -> None:
         self._deadline = deadline
@@ -68,7 +69,7 @@ class Reply:
     async def chunk(self) -> bytes:
         """The next bytes, few enough to decode without holding up other tasks; b"" at the end."""
         await asyncio.sleep(0)  # A read from a full buffer would not yield by itself.
-        data = await self.response.content.read(_CHUNK)
+        data = await self.response.content.read(self.chunk_size)
         self.heard_at = self._loop.time()
         return data
 

@@ -15,7 +15,7 @@ from resolver.graph.messages import explain_discreetly
 from resolver.graph.scaling import AUTOSCALERS
 from resolver.in_process import Resolver
 from resolver.kube.metadata import ObjectMeta
-from resolver.model.errors import ResolverError
+from resolver.model.errors import ResolverError, TooLarge
 from resolver.queries.manifests import CheckedManifest, Manifest, check_metadata_size
 from resolver.web.exchange import Outcome, decode, json_response, read_body
 
@@ -50,6 +50,14 @@ class AdmissionReview(Struct):
     request: AdmissionRequest
 
 
+class _UnreadRequest(Struct):
+    uid: str
+
+
+class _UnreadReview(Struct):
+    request: _UnreadRequest
+
+
 class AdmissionStatus(Struct):
     code: int
     message: str
@@ -76,7 +84,12 @@ async def admit(
     An autoscaler's problems are only ever warnings: its target may come a moment later.
     """
     body = await read_body(http)
-    check_metadata_size(body)
+    try:
+        check_metadata_size(body)
+    except TooLarge as error:
+        uid = decode(body, _UnreadReview, "an AdmissionReview").request.uid
+        unjudged = AdmissionResponse(uid, True, [f"ownerReferences were not checked: {error}"])
+        return json_response(AdmissionReply(unjudged)), "warned"
     request = decode(body, AdmissionReview, "an AdmissionReview").request
     caller = Caller(("admission", caller.flow))
     findings, problems = await asyncio.gather(

@@ -20,7 +20,7 @@ class Connection(web.RequestHandler):
 
     def data_received(self, data: bytes) -> None:
         super().data_received(data)
-        is_awaiting_request = self._waiter is not None and not self._waiter.done()
+        is_awaiting_request = not self._request_count or (self._waiter and not self._waiter.done())
         self._head = self._head + len(data) if is_awaiting_request else 0
         if self._head > LARGEST_HEAD and self.transport:
             self.transport.abort()

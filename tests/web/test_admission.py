@@ -14,6 +14,7 @@ from resolver.sandbox import ApiFailure
 from tests.support.objects import eventually, manifest, new_namespace, reference
 from tests.support.questions import bearer, made_up
 from tests.support.service import Service
+from tests.support.simulated import fetch, resolver_on, served
 
 
 def issue_certificate(directory):
@@ -125,6 +126,15 @@ def test_it_allows_when_it_is_not_ready(sandbox, serve, tmp_path):
         "kind": "AdmissionReview",
         "response": {"uid": "r", "allowed": True},
     }
+
+
+async def test_what_is_too_large_to_judge_is_allowed_with_a_warning(simulated, tmp_path):
+    pod = manifest("Pod", "p", "ns", labels=dict.fromkeys(map(str, range(200_000)), ""))
+    async with resolver_on(simulated, tmp_path) as resolver, served(resolver) as url:
+        reply = await fetch(f"{url}/admit", {"request": {"uid": "r", "object": pod}})
+
+    assert reply.json["response"]["allowed"]
+    assert "not checked" in reply.json["response"]["warnings"][0]
 
 
 def test_it_is_not_served_unasked(service):
