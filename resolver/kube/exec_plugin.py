@@ -69,19 +69,14 @@ async def run_plugin(
         raise CredentialsFailed(
             f"{name} has interactiveMode: Always, but there is no terminal for it to read"
         )
+    starting = asyncio.create_task(_start(plugin, cluster, interactive, may_prompt))
     try:
-        process, run = await asyncio.get_running_loop().subprocess_exec(
-            _PluginRun,
-            shutil.which(plugin.command) or plugin.command,  # Windows finds a .cmd no other way.
-            *plugin.args,
-            env=_environment(plugin, cluster, may_prompt),
-            stdin=_STDIN if may_prompt else DEVNULL,
-            stderr=_STDERR if interactive else PIPE,
-            start_new_session=not interactive,
-        )
-    except (OSError, ValueError, TypeError) as error:
-        cause, hint = getattr(error, "strerror", error), " ".join(plugin.install_hint.split())
-        raise CredentialsFailed(f"cannot run {name}: {cause}. {hint}".strip()) from None
+        # Cancelled half way, asyncio would end the plugin alone, and then wait for its children.
+        process, run = await asyncio.shield(starting)
+    except asyncio.CancelledError:
+        with suppress(CredentialsFailed):
+            await _end(*await starting, has_own_session=not interactive)
+        raise
 
     seconds = _LOGIN_TIMEOUT if interactive else _TIMEOUT
     try:
@@ -97,6 +92,25 @@ async def run_plugin(
     finally:
         await _end(process, run, has_own_session=not interactive)
     return _status(run.output[_STDOUT], name)
+
+
+async def _start(
+    plugin: ExecConfig, cluster: ClusterEntry, interactive: bool, may_prompt: bool
+) -> tuple[asyncio.SubprocessTransport, _PluginRun]:
+    try:
+        return await asyncio.get_running_loop().subprocess_exec(
+            _PluginRun,
+            shutil.which(plugin.command) or plugin.command,  # Windows finds a .cmd no other way.
+            *plugin.args,
+            env=_environment(plugin, cluster, may_prompt),
+            stdin=_STDIN if may_prompt else DEVNULL,
+            stderr=_STDERR if interactive else PIPE,
+            start_new_session=not interactive,
+        )
+    except (OSError, ValueError, TypeError) as error:
+        cause, hint = getattr(error, "strerror", error), " ".join(plugin.install_hint.split())
+        message = f"cannot run credential plugin {plugin.command}: {cause}. {hint}"
+        raise CredentialsFailed(message.strip()) from None
 
 
 async def _end(

@@ -5,11 +5,14 @@ import json
 import os
 import pty
 
+import msgspec
 import psutil
 import pytest
 
 from resolver.kube import exec_plugin
 from resolver.kube.errors import CredentialsFailed, Unreachable
+from resolver.kube.kubeconfig_entries import ClusterEntry, ExecConfig
+from tests.support.objects import eventually
 from tests.support.scripted import until
 from tests.support.simulated import Clock
 
@@ -124,6 +127,22 @@ async def test_closing_the_client_ends_its_plugin(endpoint, tmp_path):
     with pytest.raises(CredentialsFailed, match="closed"):
         await verifying
     await until(lambda: is_gone(child))
+
+
+async def test_a_plugin_that_is_given_up_as_it_starts_is_ended_with_its_children(tmp_path):
+    plugin = msgspec.convert(shell(HANG, tmp_path)["exec"], ExecConfig)
+    before = set(psutil.Process().children())
+    running = asyncio.create_task(exec_plugin.run_plugin(plugin, ClusterEntry(), False))
+    started = set()
+    while not started:
+        await asyncio.sleep(0)
+        started = set(psutil.Process().children()) - before
+    [script] = started
+    [child] = eventually(script.children)  # It blocks the loop, so the pipes are not yet connected.
+
+    running.cancel()
+
+    await until(lambda: running.cancelled() and is_gone(child))
 
 
 async def test_an_agent_that_a_plugin_leaves_running_is_not_waited_for(endpoint, tmp_path):

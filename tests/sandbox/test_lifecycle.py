@@ -38,8 +38,6 @@ def owner(tmp_path):
         [sys.executable, "-c", PROGRAM, KUBERNETES_VERSION],
         env=os.environ | {"TMPDIR": str(tmp_path)},
         stdout=subprocess.PIPE,
-        # A shell's background jobs inherit an ignored SIGINT.
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as process:
         eventually(lambda: len(process.children()) == 2, timeout=60)
         yield process
