@@ -158,7 +158,7 @@ class Informer:
             error = errors.Forbidden(f"not allowed to list and watch {self.resource.kind}. {rule}")
         self._plan_next_attempt(error)
         if self.indexer:
-            self.indexer.stale = True
+            self._store.mark_stale(self.indexer)
         self.error, self.last_error = error, str(error)
         self._on_change(self)
 

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from resolver.cache.indexer import Indexer
 from resolver.cache.pacing import Pace
-from resolver.graph.kinds import GroupKind
+from resolver.graph.kinds import POD, GroupKind
 from resolver.graph.records import Record
 
 Observer = Callable[[Record | None, Record | None], None]
@@ -22,6 +22,8 @@ class Store:
         self._by_scope: dict[str, dict[GroupKind, Indexer]] = {}
         self._observers: dict[str, dict[Observer, bool]] = {}
         self._write_observers: dict[GroupKind, set[Callable[[Record], None]]] = {}
+        self.generation = 0
+        """While it stands, no indexer has gone stale and no record but a pod's has changed."""
 
     def subscribe(
         self, observer: Observer, *, namespace: str = "", first_lists: bool = True
@@ -91,6 +93,7 @@ class Store:
             self.remove(indexer, old)
             old = None
         indexer.put(record)
+        self.generation += old is not None and record.kind != POD.kind
         self._announce(old, indexer.by_uid(record.uid))
 
     def remove(self, indexer: Indexer, record: Record) -> None:
@@ -98,7 +101,12 @@ class Store:
             hear(record)
         if old := indexer.by_uid(record.uid):
             indexer.remove(old)
+            self.generation += old.kind != POD.kind
             self._announce(old, None)
+
+    def mark_stale(self, indexer: Indexer) -> None:
+        indexer.stale = True
+        self.generation += 1
 
     async def swap(self, indexer: Indexer) -> None:
         """Put a finished list in place, and announce what a watch would have delivered."""
@@ -109,6 +117,7 @@ class Store:
                 changes += [(old, new) for old, new in batch if old is not new]
         self._by_kind.setdefault(indexer.kind, {})[indexer.scope] = indexer
         self._by_scope.setdefault(indexer.scope, {})[indexer.kind] = indexer
+        self.generation += 1
         if not previous and any(any(each.values()) for each in self._observers.values()):
             changes = [(None, new) for new in indexer.records()]
         async for old, new in Pace().over(changes):

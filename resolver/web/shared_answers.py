@@ -15,10 +15,13 @@ _PODS_PER_ENTRY = 4
 _FEWEST_ENTRIES = 4000
 
 
-class _Shared(Struct, frozen=True, gc=False):
+class _Shared(Struct, gc=False):
     encoded: bytes
     mapper: RestMapper
+    namespace: str
     chain: tuple[Record, ...]
+    held_in: int = -1
+    """The store's generation in which the chain was last found unchanged."""
 
 
 class SharedAnswers:
@@ -42,13 +45,20 @@ class SharedAnswers:
         shared = self._by_references.get(pod.owners)
         if shared is None or shared.mapper is not self._discovery.mapper:
             return None
+        if shared.namespace != pod.namespace:
+            return None  # Not a sibling: its references were copied.
+        if shared.held_in != self._store.generation and not self._still_holds(shared):
+            return None
+        return _head(pod) + shared.encoded + _tail(pod)
+
+    def _still_holds(self, shared: _Shared) -> bool:
         for owner in shared.chain:
             indexer = self._store.indexer(owner.kind, owner.namespace)
             if not indexer or indexer.stale or indexer.by_uid(owner.uid) is not owner:
-                return None
-            if owner.namespace != pod.namespace:
-                return None  # Not a sibling, or above its namespace, where rights differ.
-        return _head(pod) + shared.encoded + _tail(pod)
+                return False
+        if all(owner.kind != POD.kind for owner in shared.chain):
+            shared.held_in = self._store.generation
+        return True
 
     def encode(self, pod: Record | None, answer: Answer) -> bytes:
         """Call it with no wait since the answer was made, so that the store is as it was then."""
@@ -59,13 +69,15 @@ class SharedAnswers:
             and not answer.stale
             and self._store.current(pod) is pod
         ):
+            # One above the namespace, where rights differ, is not found and so not shared.
             chain = [
                 self._store.get(group_kind(each.api_version, each.kind), pod.namespace, each.name)
                 for each in answer.chain
             ]
             if [each and each.uid for each in chain] == [each.uid for each in answer.chain]:
                 middle = whole.removeprefix(_head(pod)).removesuffix(_tail(pod))
-                self._note(pod, _Shared(middle, self._discovery.mapper, (*filter(None, chain),)))
+                owners = tuple(filter(None, chain))
+                self._note(pod, _Shared(middle, self._discovery.mapper, pod.namespace, owners))
         return whole
 
     def _note(self, pod: Record, shared: _Shared) -> None:

@@ -3,8 +3,10 @@
 import asyncio
 
 import pytest
+from msgspec import structs
 
 from resolver import NotFound
+from resolver.cache.indexer import Indexer
 from resolver.web.shared_answers import SharedAnswers
 from tests.support.questions import made_up
 from tests.support.scripted import ScriptedServer, connected, reply, status, stored, until
@@ -113,9 +115,33 @@ async def test_siblings_share_an_answer_only_while_it_is_true(server, tmp_path):
         assert b'"name":"web"' in shared.encode(shared.pod("ns/a"), await ask(resolver, "a"))
         assert shared.recall(shared.pod("ns/b"))
 
-        store.indexers(store.by_uid("uid-web").kind)[0].stale = True
+        store.mark_stale(store.indexers(store.by_uid("uid-web").kind)[0])
         assert not shared.recall(shared.pod("ns/b"))
         assert (await ask(resolver, "b")).stale
+
+
+@pytest.mark.parametrize("kind", ["Pod", "Deployment"])
+@pytest.mark.parametrize("change", ["DELETED", "replaced", "relisted"])
+async def test_a_shared_answer_ends_with_any_owner_on_its_chain(server, tmp_path, kind, change):
+    plural, api_version = f"{kind.lower()}s", "v1" if kind == "Pod" else "apps/v1"
+    top = made_up(kind, "top", uid="uid-top") | {"apiVersion": api_version, "controller": True}
+    server.objects.update(pods=[stored("a", REPLICAS)], replicasets=[stored("rs", top)])
+    server.objects.setdefault(plural, []).append(stored("top"))
+    async with connected(server, tmp_path) as resolver:
+        store, shared = resolver.cluster.store, SharedAnswers(resolver.cluster)
+        pod, owner = shared.pod("ns/a"), store.by_uid("uid-top")
+        shared.encode(pod, await ask(resolver, "a"))
+        assert shared.recall(pod)
+
+        indexer = store.indexer(owner.kind, "ns")
+        if change == "DELETED":
+            store.remove(indexer, owner)
+        elif change == "replaced":
+            store.put(indexer, structs.replace(owner, uid="another"))
+        else:
+            await store.swap(Indexer(owner.kind, indexer.scope))
+
+        assert not shared.recall(pod)
 
 
 async def test_a_successors_selector_is_not_given_for_its_predecessor(server, tmp_path):
