@@ -74,8 +74,15 @@ def main(port: int, upstream: str, certificate: Path) -> None:
     # With the API server's own certificate, the service pays for TLS as it always does.
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     tls.load_cert_chain(certificate, certificate.with_suffix(".key"))
-    loop = uvloop.new_event_loop()
-    web.run_app(app, host="127.0.0.1", port=port, ssl_context=tls, access_log=None, loop=loop)
+    web.run_app(
+        app,
+        host="127.0.0.1",
+        port=port,
+        ssl_context=tls,
+        access_log=None,
+        handler_cancellation=True,  # Or the watches of earlier runs would fill the pool.
+        loop=uvloop.new_event_loop(),
+    )
 
 
 if __name__ == "__main__":

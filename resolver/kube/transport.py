@@ -58,7 +58,7 @@ class Transport(RESTClientObject):
             connector=connector,
             headers=config.impersonation,
             response_class=_AbortingResponse,
-            read_bufsize=2**21,
+            read_bufsize=2**16,  # It is refilled in one turn of the loop, while callers wait.
         )
 
     @asynccontextmanager
