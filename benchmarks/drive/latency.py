@@ -31,7 +31,13 @@ def light_load(
 
 
 def liveness(url: str) -> AbstractContextManager[list[float]]:
-    return _steadily(url, lambda client, _: client.read("/livez"), per_second=50)
+    """Each probe makes a new connection, as the kubelet's do."""
+
+    def probe(_kept: Client, _turn: int) -> None:
+        with Client(url) as client:
+            client.read("/livez")
+
+    return _steadily(url, probe, per_second=50)
 
 
 @contextmanager

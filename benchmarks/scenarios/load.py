@@ -2,6 +2,7 @@
 
 import multiprocessing
 import threading
+from collections import Counter
 from collections.abc import Iterator
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager, suppress
@@ -49,7 +50,10 @@ def load(bench: Bench) -> None:
                         liveness(service.url) as alive,
                         light_load(service.url, questions) as asked,
                     ):
-                        outcomes = callers.submit(flood, service.url, bursts, seconds + 1).result()
+                        outcomes: Counter[str] = Counter()
+                        for _ in range(seconds if figure is Figure.LOAD_MIX else 1):
+                            flooding = callers.submit(flood, service.url, bursts, seconds + 1)
+                            outcomes += flooding.result()
                         service.wait_until_idle()
                     growth = service.peak_memory() - resting
                     announce(

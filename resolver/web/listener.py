@@ -17,6 +17,9 @@ from resolver.web.connections import BoundedServer, Connection
 _HANDSHAKE_TIMEOUT = 5
 _DRAIN_TIMEOUT = 2
 """aiohttp waits this long for a request to finish, and then as long again before it cancels."""
+_ACCEPTS_PER_TURN = 16
+"""uvloop takes one connection a turn from each descriptor. On a busy loop, a probe would then wait
+for seconds behind a burst of connections."""
 
 
 @asynccontextmanager
@@ -34,6 +37,7 @@ async def listening(
         access_log=None,  # type: ignore[arg-type]  # None is how aiohttp is told to keep none.
         logger=silent,
         keepalive_timeout=IDLE_TIMEOUT,
+        read_bufsize=2**15,  # A request that waits its turn takes in twice this, and one read more.
         max_line_size=32 * 1024,
         max_headers=64,
         max_field_size=32 * 1024,
@@ -41,15 +45,20 @@ async def listening(
     with listener:
         runner = web.ServerRunner(server, shutdown_timeout=_DRAIN_TIMEOUT)
         await runner.setup()
-        accepting = await loop.create_server(
-            connection,
-            sock=listener,
-            ssl=tls,
-            backlog=1024,
-            ssl_handshake_timeout=_HANDSHAKE_TIMEOUT if tls else None,
-        )
+        copies = 0 if isinstance(loop, asyncio.BaseEventLoop) else _ACCEPTS_PER_TURN - 1
+        acceptors = [
+            await loop.create_server(
+                connection,
+                sock=each,
+                ssl=tls,
+                backlog=1024,
+                ssl_handshake_timeout=_HANDSHAKE_TIMEOUT if tls else None,
+            )
+            for each in [listener, *(listener.dup() for _ in range(copies))]
+        ]
         try:
             yield
         finally:
-            accepting.close()
+            for acceptor in acceptors:
+                acceptor.close()
             await runner.cleanup()

@@ -3,11 +3,13 @@
 import asyncio
 import gzip
 import re
+import select
 import socket
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from urllib.request import urlopen
 
 import pytest
+import uvloop
 from prometheus_client.parser import text_string_to_metric_families
 
 from resolver import Client, Resolver
@@ -168,6 +170,25 @@ async def test_idle_connections_give_way_to_new_ones(monkeypatch):
             assert len(resolver.streams._feeds) == 1
         for _, writer in hoard:
             writer.close()
+
+
+@pytest.mark.parametrize("run", [asyncio.run, uvloop.run])
+def test_a_probe_behind_a_burst_of_connections_waits_few_turns_of_the_loop(run):
+    async def turns_until_answered():
+        async with Resolver.from_snapshot(SAMPLE_SNAPSHOT) as resolver, served(resolver) as url:
+            address = "127.0.0.1", int(url.rpartition(":")[2])
+            with ExitStack() as stack:
+                *_, probe = (
+                    stack.enter_context(socket.create_connection(address)) for _ in range(100)
+                )
+                probe.sendall(b"GET /livez HTTP/1.1\r\nHost: localhost\r\n\r\n")
+                turns = 0
+                while not select.select([probe], [], [], 0.001)[0]:
+                    await asyncio.sleep(0)
+                    turns += 1
+                return turns
+
+    assert run(turns_until_answered()) < 50
 
 
 def test_headers_that_never_end_are_cut_off(service):
