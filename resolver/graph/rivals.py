@@ -89,7 +89,7 @@ class Rivals:
                 break
 
     def _judge_horizontal(self, diagnosis: Diagnosis, name: _Name, what: str) -> None:
-        effect = "The HPA controller stops both, with AmbiguousSelector."
+        effect = "The HPA controller stops both, with AmbiguousSelector (before 1.26, they fight)."
         is_told = any(each.reason == "foreign_pods" for each in diagnosis.problems)
         if other := _another(self._horizontal[name], diagnosis):
             message = f"{_describe(other)} also targets {what}. {effect} Merge them into one."

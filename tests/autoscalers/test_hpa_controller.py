@@ -3,6 +3,7 @@
 from resolver import Resolver
 from tests.support.autoscalers import CASES, create, create_cases
 from tests.support.objects import eventually, manifest
+from tests.support.tools import KUBERNETES_MINOR
 
 # With no metrics server, this is as far as a working HPA gets.
 WORKS = "FailedGetResourceMetric"
@@ -49,8 +50,12 @@ async def test_the_controller_does_what_we_say_it_will(own_sandbox):
 
     own_sandbox.start_controllers("horizontalpodautoscaling")
 
+    # An older controller does not look for rivals.
+    unnoticed = {"AmbiguousSelector": WORKS} if KUBERNETES_MINOR < 26 else {}
+    expected = {name: unnoticed.get(reason, reason) for name, reason in predicted.items()}
+
     def came_true():
-        assert first_false_conditions(api) == predicted
+        assert first_false_conditions(api) == expected
         return True
 
     eventually(came_true, 60)

@@ -1,10 +1,14 @@
 import asyncio
 
+import pytest
+
 from resolver.kube import client as client_module
 from resolver.kube.client import RestClient
 from resolver.kube.credentials import Credentials
+from tests.support.tools import KUBERNETES_MINOR
 
 
+@pytest.mark.skipif(KUBERNETES_MINOR < 27, reason="discovery has no ETag yet")
 async def test_the_heartbeat_says_when_the_api_groups_change(sandbox, monkeypatch):
     monkeypatch.setattr(client_module, "_HEARTBEAT_INTERVAL", 0.01)
     client = RestClient(Credentials(str(sandbox.kubeconfig)))

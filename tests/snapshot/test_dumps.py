@@ -250,7 +250,7 @@ def test_the_depth_limit(prefix):
     [
         ("[*, *, *, *, *, *, *, *, *]", 30, "aliases expand"),
         ("{<<: [*, *, *, *, *, *, *, *, *]}", 30, "aliases expand"),
-        ("[" * 100 + "*" + "]" * 100, 50, "nested deeper"),
+        ("[" * 300 + "*" + "]" * 300, 80, "nested deeper"),
     ],
     ids=["sequences", "merges", "depth"],
 )

@@ -8,6 +8,7 @@ import pytest
 from resolver.sandbox import DEFAULT_VERSION, Sandbox, SandboxUnavailable, install
 
 KUBERNETES_VERSION = os.environ.get("KUBERNETES_VERSION") or DEFAULT_VERSION
+KUBERNETES_MINOR = int(KUBERNETES_VERSION.split(".")[1])
 USERS = ("alice", "bob", "carol", "dave", "erin", "frank")
 
 
